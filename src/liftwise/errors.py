@@ -1,0 +1,23 @@
+"""The error that bad input raises, and the wording that its messages share."""
+
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Input that cannot be analysed. The message names the cause, the place and the remedy."""
+
+
+def listing(names: Iterable[object], most: int = 12) -> str:
+    """Quote names for a message. `repr` keeps control characters in users' text off the terminal."""
+    quoted = [repr(name) for name in names]
+    rest = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + rest
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """Return " Did you mean …?" with the known name nearest to a misspelt one, or "" if none is near."""
+    from difflib import get_close_matches
+
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    nearest = get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.5)
+    return f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""

@@ -1,0 +1,1 @@
+"""Summaries, priors, likelihoods, models and quadrature: pure functions over arrays of experiments."""
