@@ -1,0 +1,102 @@
+"""Reads rows themselves into NumPy arrays, cleaned as they are for summaries."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from liftwise.data import labels, measures
+from liftwise.data.numbers import number_column
+from liftwise.data.reading import Reading
+from liftwise.data.results import Values
+from liftwise.data.sources import read
+from liftwise.data.summarizing import Pass
+from liftwise.data.table import Table
+from liftwise.data.times import time_column, time_keys
+from liftwise.errors import InputError, listing, suggestion
+from liftwise.metrics import Metric
+
+MOST_ROWS = 1_000_000
+
+
+def read_values(
+    source: object, metric: Metric | str, variant: str | None, arm: str | None, reading: Reading
+) -> Values:
+    if arm is not None and variant is None:
+        raise InputError(f'To take arm {arm!r}, name the arms\' column: --variant (variant="..." in Python).')
+    name, chosen = measures.column_of(metric), labels.label(arm)
+
+    def work(table: Table) -> Values:
+        # The metric's kind and its refusals come from all arms, as they do in an analysis.
+        whole = Pass(table, variant, reading)
+        summarized = whole.run({name: metric})[""]
+        if arm is not None and chosen not in summarized.arms:
+            hint = suggestion(str(arm), summarized.arms)
+            raise InputError(f"There is no arm {arm!r}.{hint} The arms are {listing(summarized.arms)}.")
+        settled = summarized.metrics[name].metric
+        cells = table.frame.filter(whole.rows_of(chosen)).select(cell=whole.numbers[name]).collect()
+        present = nw.from_native(cells.drop_nulls())
+        if settled.transform:
+            present = present.select(cell=settled.transform(nw.col("cell")))
+        return Values(settled, np.array(present["cell"].to_numpy()), cells.height - len(present))
+
+    return read(source, [] if variant is None else [variant], [name], reading, work)
+
+
+def read_columns(
+    source: object, text: Sequence[str], numbers: Sequence[str], times: Sequence[str], reading: Reading
+) -> dict[str, NDArray[Any]]:
+    uses = Counter([*set(text), *set(numbers), *set(times)])
+    if twice := [name for name, count in uses.items() if count > 1]:
+        raise InputError(f"Column {twice[0]!r} is named for two purposes. Name a different column for each.")
+
+    def work(table: Table) -> dict[str, NDArray[Any]]:
+        rows = table.frame.head(MOST_ROWS + 1).collect()
+        if rows.height > MOST_ROWS:
+            raise InputError(f"A table of totals may have at most {MOST_ROWS:,} rows. Add its rows up first.")
+        if not rows.height:
+            raise InputError("The table has no rows below its header. Check that it was saved whole.")
+        table = replace(table, frame=rows.lazy())
+        return (
+            {name: _text(table, name) for name in text}
+            | {name: _numbers(table, name, reading) for name in numbers}
+            | {name: _times(table, name, reading) for name in times}
+        )
+
+    return read(source, [*text, *times], numbers, reading, work)
+
+
+def _cells(table: Table, column: pl.Expr) -> pl.Series:
+    return table.frame.select(column).collect().to_series()
+
+
+def _text(table: Table, name: str) -> NDArray[np.object_]:
+    cells = _cells(table, labels.label_column(table, name)).to_list()
+    names = {value: labels.label(value) for value in set(cells)}
+    if (names[cells[-1]] or "").lower() in ("total", "totals", "grand total", "sum"):
+        raise InputError(
+            f"{table.place(name, table.column(name) == cells[-1])}, which looks like the sum of other rows. "
+            "Remove such rows."
+        )
+    return np.array([names[value] for value in cells], dtype=object)
+
+
+def _numbers(table: Table, name: str, reading: Reading) -> NDArray[np.float64]:
+    column = number_column(table, name, reading)
+    cells = _cells(table, column)
+    if cells.is_infinite().any():
+        raise InputError(f"{table.place(name, column.is_infinite())}, {measures.TOO_LARGE}")
+    return cells.to_numpy(writable=True)
+
+
+def _times(table: Table, name: str, reading: Reading) -> NDArray[Any]:
+    cells = _cells(table, time_column(table, name)).to_list()
+    keys = time_keys(table, name, set(cells), reading)
+    dates = any(isinstance(key, date) for key in keys.values())
+    return np.array([keys[value] for value in cells], dtype="datetime64[D]" if dates else np.float64)

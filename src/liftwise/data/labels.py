@@ -1,0 +1,71 @@
+"""Reads a column as names: of arms, or of groups."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import Any
+
+import polars as pl
+
+from liftwise.data.numbers import NO_VALUE
+from liftwise.data.table import Table
+from liftwise.errors import InputError, listing
+
+MOST_ARMS = 100
+MOST_GROUPS = 10_000
+# Labels are counted in this many rows before any grouping, so that a column of ids is refused at once.
+PROBE_ROWS = 30_000
+
+
+def label_column(table: Table, name: str) -> pl.Expr:
+    """The column as it is grouped by. Names are tidied afterwards, once each rather than once per row."""
+    dtype = table.dtype(name)
+    if dtype.is_nested() or isinstance(dtype, pl.Object | pl.Binary):
+        raise InputError(f"Column {name!r} holds {dtype} values. Convert it to text or numbers.")
+    return table.column(name).fill_nan(None) if dtype.is_float() else table.column(name)
+
+
+def label(value: object) -> str | None:
+    """A cell as a name. pandas keeps 0 and 1 as floats beside a missing value, so 1.0 is named 1."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return None if value is None else unicodedata.normalize("NFC", str(value).strip()) or None
+
+
+def arm_names(table: Table, variant: str, found: Iterable[Any]) -> dict[Any, str | None]:
+    """Give each distinct cell of the arm column its arm, or None where it names none."""
+    arms = {value: label(value) for value in found}
+    arms = {value: None if arm is None or arm.lower() in NO_VALUE else arm for value, arm in arms.items()}
+    check_arm_count(variant, set(arms.values()) - {None})
+    seen: dict[str, str] = {}
+    for value, arm in sorted(arms.items(), key=str):
+        if arm is not None and (other := seen.setdefault(" ".join(arm.casefold().split()), arm)) != arm:
+            raise InputError(
+                f"{table.place(variant, table.column(variant) == value)} and {other!r} elsewhere, which "
+                "differ only in case or spacing. Spell each arm one way."
+            )
+    return arms
+
+
+def check_arm_count(variant: str, found: Iterable[object]) -> None:
+    arms = {arm for arm in map(label, found) if arm is not None and arm.lower() not in NO_VALUE}
+    if len(arms) > MOST_ARMS:
+        raise InputError(
+            f"Column {variant!r} has more than {MOST_ARMS} different values, such as "
+            f"{listing(sorted(arms)[:3])}, which is too many arms. Name the column that says which arm each "
+            "unit was in, not its id."
+        )
+
+
+def check_group_count(by: str, count: int) -> None:
+    if count > MOST_GROUPS:
+        raise InputError(
+            f"Column {by!r} has more than {MOST_GROUPS:,} different values, which is too many groups. "
+            "Name a coarser column, such as a country, or a date rather than a count of seconds."
+        )
+
+
+def natural_order(name: str) -> tuple[list[str | tuple[int, str]], str]:
+    """Sort "arm 2" before "arm 10". The name itself breaks ties, so the order never depends on the rows."""
+    parts = re.split(r"([0-9]+)", name.casefold())
+    return [(len(p.lstrip("0")), p.lstrip("0")) if i % 2 else p for i, p in enumerate(parts)], name

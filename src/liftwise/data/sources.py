@@ -1,0 +1,69 @@
+"""Opens a source of any kind, and turns the readers' failures into messages."""
+
+import os
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import polars as pl
+
+from liftwise.data.delimited import readings_of
+from liftwise.data.frames import frame_table
+from liftwise.data.reading import Reading
+from liftwise.data.table import Table
+from liftwise.errors import InputError, suggestion
+
+T = TypeVar("T")
+
+
+def read(
+    source: object,
+    labels: Sequence[str],
+    numbers: Sequence[str],
+    reading: Reading,
+    work: Callable[[Table], T],
+) -> T:
+    """Run `work` on the named columns. Where a quick reading of a file fails, run it on a careful one."""
+    for name in (*labels, *numbers):
+        if not isinstance(name, str):
+            raise InputError(f"A column is named by a string, not by {type(name).__name__}.")
+    names = list(dict.fromkeys([*labels, *numbers]))
+    only_numbers = [name for name in names if name not in labels]
+    path = Path(os.path.expanduser(source)) if isinstance(source, str | os.PathLike) else None  # noqa: PTH111
+    subject = "the table" if path is None else repr(str(path))
+    failure: BaseException | None = None
+    try:
+        tables = [frame_table(source, names)] if path is None else _file(path, names, only_numbers, reading)
+        for table in tables:
+            try:
+                return work(table)
+            except pl.exceptions.PolarsError as error:
+                failure = error
+    except UnicodeError:
+        raise InputError(
+            f"{subject} is not {reading.encoding or 'UTF-8'} text. Save it as CSV in UTF-8, or name its "
+            'encoding: for example --encoding cp1252 (encoding="cp1252" in Python), or utf-16.'
+        ) from None
+    except (OSError, EOFError, zlib.error, pl.exceptions.PolarsError) as error:
+        failure = error
+    cause = getattr(failure, "strerror", None) or str(failure).partition("\n")[0]
+    raise InputError(f"Cannot read {subject}: {cause.rstrip('.')}. Check that it is complete and readable.")
+
+
+def _file(path: Path, names: Sequence[str], numbers: Sequence[str], reading: Reading) -> Iterator[Table]:
+    subject = repr(str(path))
+    if not path.exists():
+        beside = [other.name for other in path.parent.iterdir()] if path.parent.is_dir() else []
+        raise InputError(f"There is no file {subject}.{suggestion(path.name, beside) or ' Check the path.'}")
+    if not path.is_file():
+        kind = "a folder" if path.is_dir() else "a pipe or a device"
+        raise InputError(f"{subject} is {kind}. Name a CSV, TSV or Parquet file.")
+    with path.open("rb") as file:
+        magic = file.read(4)
+    if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+        raise InputError(f"{subject} is a workbook or a zip archive. Save the table as CSV or Parquet.")
+    if magic == b"PAR1":
+        yield frame_table(pl.scan_parquet(path, glob=False), names)
+    else:
+        yield from readings_of(path, names, numbers, reading)

@@ -1,0 +1,78 @@
+"""The columns that were asked for, from any source, and how their names are matched."""
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from liftwise.errors import InputError, listing, suggestion
+
+ROW = "row"
+
+
+@dataclass(frozen=True)
+class Table:
+    """A lazy frame whose columns have plain names of our own, since Polars reads some names as patterns."""
+
+    frame: pl.LazyFrame
+    slots: Mapping[str, str]  # the user's name for a column -> its name in `frame`
+    schema: Mapping[str, pl.DataType]
+    height: int | None = None  # where known without reading
+    first_row: int = 1  # as a spreadsheet would number it
+    separator: str | None = None
+
+    def column(self, name: str) -> pl.Expr:
+        return pl.col(self.slots[name])
+
+    def dtype(self, name: str) -> pl.DataType:
+        return self.schema[self.slots[name]]
+
+    def is_text(self, name: str) -> bool:
+        return isinstance(self.dtype(name), pl.String | pl.Categorical | pl.Enum | pl.Null)
+
+    def numbered(self) -> pl.LazyFrame:
+        """The frame with each row's number in the source, for messages."""
+        return self.frame if ROW in self.schema else self.frame.with_row_index(ROW, self.first_row)
+
+    def place(self, name: str, where: pl.Expr) -> str:
+        """Name the first cell of a column at which `where` holds, as the opening of a message."""
+        row, value = self.numbered().filter(where).select(ROW, self.column(name)).head(1).collect().row(0)
+        return cell(name, row, value)
+
+
+def cell(name: str, row: int, value: object) -> str:
+    """Name a cell and quote it, as the opening of a message."""
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
+        value = int(value)
+    shown = "nothing" if value is None else repr(value) if isinstance(value, str) else str(value)
+    return f"Column {name!r} has {shown[:60]}{'…' * (len(shown) > 60)} in row {row:,}"
+
+
+def slots_for(names: Sequence[str]) -> dict[str, str]:
+    return {name: f"column{position}" for position, name in enumerate(names)}
+
+
+def fold(name: str) -> str:
+    """A header without what differs between two typings of it: case, spaces and underscores."""
+    return re.sub(r"[\s_\u200b\ufeff]+", " ", unicodedata.normalize("NFKC", name)).strip().casefold()
+
+
+def find_columns(names: Sequence[str], header: Sequence[str]) -> list[int]:
+    """The position of each name in the header. An exact match wins over a folded one."""
+    positions = []
+    for name in names:
+        found = [i for i, title in enumerate(header) if title == name]
+        found = found or [i for i, title in enumerate(header) if fold(title) == fold(name)]
+        if not found:
+            known = [title.strip()[:60] for title in header if title.strip()]
+            raise InputError(
+                f"There is no column {name!r}.{suggestion(name, known)} The columns are {listing(known, 30)}."
+            )
+        if len(found) > 1:
+            raise InputError(
+                f"Columns {found[0] + 1} and {found[1] + 1} are both named {name!r}. Rename one of them."
+            )
+        positions.append(found[0])
+    return positions
