@@ -1,0 +1,5 @@
+"""Runs the command as `python -m liftwise`."""
+
+from liftwise.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""From summaries to results: figures, checks and the decision."""

@@ -1,0 +1,174 @@
+"""`analyze` and `compare`: one experiment, from rows or from summaries."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from liftwise import data
+from liftwise.analysis import checks
+from liftwise.analysis.metric_result import MetricResult
+from liftwise.analysis.result import Result
+from liftwise.analysis.rule import Rule
+from liftwise.errors import InputError, listing, suggestion
+from liftwise.inference.batch import CountsBatch, stack
+from liftwise.inference.models import Model, chosen_model
+from liftwise.inference.summaries import Summary
+from liftwise.metrics import Metric
+
+Metrics = Mapping[str, Metric | str] | Iterable[Metric | str] | Metric | str
+
+# In order of preference: among "control", "A" and "B", the first is the control.
+_CONVENTIONAL = ("control", "baseline", "a", "0", "false")
+
+
+def analyze(
+    source: object,
+    *,
+    variant: str,
+    metrics: Metrics,
+    control: str | int | None = None,
+    model: Model | None = None,
+    level: float = 0.95,
+    rope: float = 0.01,
+    lower_is_better: bool | Iterable[str] = False,
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+) -> Result:
+    """Analyse a table with one row per unit.
+
+    Args:
+        source: The path of a CSV or Parquet file, or a pandas, Polars or PyArrow table.
+        variant: The column that names each unit's arm.
+        metrics: A metric, a list of them, or a mapping from names to them. The first is the primary one.
+            A bare column name is a conversion if the column holds only yes and no, and otherwise a mean.
+        control: The control arm. Needed unless it is called control, baseline, A or 0.
+        model: Where the priors go, for each metric that has no model of its own. By default `Lift()`.
+        level: The mass of each interval. A verdict needs the interval to exclude no effect.
+        rope: A lift within ±rope is negligible.
+        lower_is_better: True for all metrics, or the names of those where it holds.
+        separator: A text file's column separator, where it cannot be told from the file.
+        decimal: Likewise its decimal mark, "." or ",".
+        encoding: A text file's encoding, if it is not UTF-8.
+    """
+    rule, model, named = Rule(level, rope), chosen_model(model), named_metrics(metrics)
+    lower = lower_metrics(named, lower_is_better)
+    summarized = data.summarize(
+        source, variant=variant, metrics=named, reading=data.Reading(separator, decimal, encoding)
+    )
+    order = arm_order(summarized.arms, control, variant)
+    names = [summarized.arms[index] for index in order]
+    findings = list(checks.rows_without_arm(summarized.rows_without_arm, variant))
+    results = []
+    for name, summary in summarized.metrics.items():
+        metric = summary.metric
+        findings += checks.missing_values(name, summarized.arms, summarized.units, summary.missing)
+        try:
+            batch, _ = stack({summarized.arms[index]: summary.arms[index] for index in order})
+            results.append(
+                MetricResult(name, metric.kind, names, batch, metric.model or model, rule, name in lower)
+            )
+        except InputError as error:
+            raise InputError(f"Metric {name!r}: {error}") from None
+    return Result(results, rule, findings)
+
+
+def compare(
+    arms: Mapping[str, Summary],
+    *,
+    control: str | int | None = None,
+    model: Model | None = None,
+    level: float = 0.95,
+    rope: float = 0.01,
+    lower_is_better: bool = False,
+) -> Result:
+    """Analyse one metric from each arm's `Counts` or `Moments`.
+
+    The control is the arm called control, baseline, A or 0, or else the first. The other arguments
+    are those of `analyze`.
+    """
+    if not isinstance(arms, Mapping):
+        raise InputError(
+            'Give the arms by name, as in compare({"A": Counts(120, 1000), "B": Counts(150, 1000)}).'
+        )
+    rule, named = Rule(level, rope), {str(name): arm for name, arm in arms.items()}
+    if len(named) < len(arms):
+        raise InputError(f"Two arms have the same name: {listing(arms)}. Give each its own.")
+    if named:
+        first = _find_control(list(named), control) or next(iter(named))
+        named = {first: named[first], **named}
+    batch, shape = stack(named)
+    if shape:
+        raise InputError("compare takes single numbers. For arrays of experiments, use compare_many.")
+    if not batch.n.all():
+        raise InputError(
+            f"Arm {list(named)[batch.n.argmin()]!r} has no units. Leave it out, or give its counts."
+        )
+    kind = "conversion" if isinstance(batch, CountsBatch) else "mean"
+    return Result(
+        [MetricResult(kind, kind, list(named), batch, chosen_model(model), rule, lower_is_better)], rule
+    )
+
+
+def named_metrics(metrics: Metrics) -> dict[str, Metric | str]:
+    """Metrics by name. Unnamed ones take their column's name, and their kind too if the column repeats."""
+    named: dict[str, Metric | str] = {}
+    if isinstance(metrics, Mapping):
+        named = {str(name): metric for name, metric in metrics.items()}
+    else:
+        for metric in [metrics] if isinstance(metrics, Metric | str) else metrics:
+            name = metric.column if isinstance(metric, Metric) else metric
+            if name in named and named[name] != metric:
+                name = (
+                    f"{name} ({metric.kind.replace('_', ' ') if isinstance(metric, Metric) else 'as found'})"
+                )
+            named[name] = metric
+    if not named or not all(isinstance(metric, Metric | str) for metric in named.values()):
+        raise InputError(
+            'Name at least one metric: --metric COLUMN, or metrics=[lw.Conversion("clicked"), "spend"].'
+        )
+    return named
+
+
+def lower_metrics(metrics: Mapping[str, Metric | str], lower_is_better: bool | Iterable[str]) -> set[str]:
+    """The names of the metrics for which lower is better."""
+    if not isinstance(lower_is_better, Iterable):
+        lower_is_better = metrics if lower_is_better else ()
+    lower = {lower_is_better} if isinstance(lower_is_better, str) else set(lower_is_better)
+    for name in lower - set(metrics):
+        raise InputError(
+            f"Lower is said to be better for {name!r}, which is not a metric.{suggestion(name, metrics)} The metrics are {listing(metrics)}."
+        )
+    return lower | {
+        name for name, metric in metrics.items() if isinstance(metric, Metric) and metric.lower_is_better
+    }
+
+
+def arm_order(arms: Sequence[str], control: str | int | None, variant: str) -> list[int]:
+    """The positions of a table's arms, with the control's first."""
+    if len(arms) < 2:
+        found = f"only one arm, {listing(arms)}" if arms else "no arms"
+        raise InputError(
+            f"Column {variant!r} has {found}. Name the column that tells the arms apart, with at least two."
+        )
+    name = _find_control(arms, control)
+    if name is None:
+        raise InputError(
+            f"Which arm is the control? Column {variant!r} has {listing(arms, 100)}. "
+            f"Name it, as in --control {arms[0]!r} (control={arms[0]!r} in Python)."
+        )
+    return sorted(range(len(arms)), key=lambda index: arms[index] != name)
+
+
+def _find_control(arms: Sequence[str], control: str | int | None) -> str | None:
+    if control is not None and str(control) in arms:
+        return str(control)
+    folded = [arm.casefold() for arm in arms]
+    for wanted in _CONVENTIONAL if control is None else [str(control).strip().casefold()]:
+        if folded.count(wanted) == 1:
+            return arms[folded.index(wanted)]
+    if control is None:
+        return None
+    raise InputError(
+        f"There is no arm {str(control)!r} to be the control.{suggestion(str(control), arms)} The arms are {listing(arms, 100)}."
+    )

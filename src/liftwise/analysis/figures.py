@@ -1,0 +1,131 @@
+"""The reported figures of a fit, as arrays over its pairs of a treated arm and the control."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from liftwise.analysis.rule import Rule
+from liftwise.inference.arrays import Array, Index, quiet
+from liftwise.inference.batch import Batch, CountsBatch
+from liftwise.inference.distributions import Distributions
+from liftwise.inference.fit import Fit, Note
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """One quantity in many rows, summarised once for all of them."""
+
+    distributions: Distributions
+    rows: Index
+    rule: Rule
+
+    @cached_property
+    def points(self) -> Array:
+        """The interval's low end, the median and the high end, along the first axis."""
+        return self.distributions.quantile(self.rows, self.rule.points)
+
+    @cached_property
+    def moments(self) -> tuple[Array, Array]:
+        return self.distributions.moments(self.rows)
+
+
+@dataclass(frozen=True)
+class Figures:
+    """`batch` is what was given to `fit`. `sign` is 1 where higher is better, else −1."""
+
+    batch: Batch
+    fit: Fit
+    rule: Rule
+    sign: int
+
+    @cached_property
+    def prob_better(self) -> Array:
+        return self.fit.posterior.prob_ahead(self.sign)
+
+    @cached_property
+    def prob_worse(self) -> Array:
+        return self.fit.posterior.prob_ahead(-self.sign)
+
+    @cached_property
+    def prob_best(self) -> Array:
+        return self.fit.posterior.prob_best(self.sign)
+
+    @cached_property
+    def expected_loss(self) -> Array:
+        return self.fit.posterior.expected_loss(self.sign)
+
+    @cached_property
+    def effect(self) -> Estimates:
+        return self._per_pair(self.fit.posterior.effect)
+
+    @cached_property
+    def lift(self) -> Estimates:
+        return self._per_pair(self.fit.lift)
+
+    @cached_property
+    def difference(self) -> Estimates:
+        return self._per_pair(self.fit.posterior.difference)
+
+    @cached_property
+    def treated(self) -> Estimates:
+        return self._per_pair(self.fit.posterior.treated)
+
+    @cached_property
+    def control(self) -> Estimates:
+        return self._per_experiment(self.fit.posterior.control)
+
+    @cached_property
+    def sigma(self) -> Estimates:
+        return self._per_experiment(self.fit.posterior.sigma)
+
+    def _per_pair(self, distributions: Distributions) -> Estimates:
+        return Estimates(distributions, self.fit.posterior.pairs, self.rule)
+
+    def _per_experiment(self, distributions: Distributions) -> Estimates:
+        return Estimates(distributions, np.arange(self.fit.posterior.size), self.rule)
+
+    @cached_property
+    @quiet
+    def observed(self) -> Array:
+        """Each arm's rate or mean in the data, as arms × experiments."""
+        batch = self.batch
+        values = batch.successes / batch.n if isinstance(batch, CountsBatch) else batch.mean
+        return values[:, self.fit.experiments]
+
+    @cached_property
+    @quiet
+    def observed_lift(self) -> Array:
+        gap = self.observed[1:] - self.observed[0]
+        if self.fit.logs:
+            return np.asarray(np.expm1(gap).ravel())
+        return np.asarray(
+            np.where(
+                (self.observed >= 0).all(axis=0) & (Note.NO_RATIO not in self.fit.notes),
+                gap / self.observed[0],
+                np.nan,
+            ).ravel()
+        )
+
+    @cached_property
+    def _rope(self) -> tuple[Estimates, Array]:
+        """The quantity that is held against the rope, and the rope's half-width in its unit."""
+        width = np.full(len(self.fit.posterior.pairs), float(self.rule.rope))
+        if Note.NO_RATIO not in self.fit.notes:
+            return self.lift, width
+        return self.difference, width * np.tile(np.abs(self.observed[0]), len(self.observed) - 1)
+
+    @cached_property
+    def prob_negligible(self) -> Array:
+        estimates, width = self._rope
+        below, above = estimates.distributions.cdf(estimates.rows, np.array([-width, width]))
+        return np.asarray(np.maximum(above - below, 0.0))
+
+    @cached_property
+    def verdict(self) -> NDArray[np.str_]:
+        estimates, width = self._rope
+        inside = (estimates.points[0] >= -width) & (estimates.points[2] <= width)
+        return self.rule.verdicts(self.prob_better, self.prob_worse, inside)

@@ -1,0 +1,48 @@
+"""The `liftwise` command. It parses, calls and prints."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from liftwise import InputError, __version__
+from liftwise.cli import analysis
+
+app = typer.Typer(
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (analysis.analyze, analysis.compare, analysis.demo):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"liftwise {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit."),
+    ] = False,
+) -> None:
+    """Bayesian A/B test analysis: did the change work, by how much, and how far can that be trusted?
+
+    Start with: liftwise demo
+    """
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Exit with 0 after a result, and with 2 after bad input."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(arguments, prog_name="liftwise")
+    except InputError as error:
+        print(f"liftwise: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,91 @@
+"""Each arm's chance to be the best: P(k) = ∫ f_k(x) ∏_{j≠k} F_j(x) dx, for arms that are independent.
+
+Under a prior on the effect they are independent given the baseline, which adds one outer integral.
+`sign` is 1 where higher is better and −1 where lower is.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from liftwise.inference.arrays import Array, Index, Real
+from liftwise.inference.joint import AlongBaseline, Joint
+from liftwise.inference.likelihoods import Likelihood
+from liftwise.inference.quadrature import lobatto
+from liftwise.inference.quadrature.adaptive import Integrand, tabulate
+from liftwise.inference.quadrature.features import Feature
+from liftwise.inference.quadrature.mesh import Mesh, shared_mesh
+from liftwise.inference.quadrature.table import Table
+
+
+def best_of_independent(likelihood: Likelihood, sign: int) -> Array:
+    """Arms × experiments."""
+    rows = np.arange(likelihood.arms * likelihood.size).reshape(likelihood.arms, -1)
+
+    def integrand(experiment: Index, x: Array) -> tuple[Array, None]:
+        arms = rows[:, None, experiment]
+        return likelihood.log(arms, x - likelihood.position[arms]), None
+
+    features = [feature.shifted(likelihood.position[rows]) for feature in likelihood.features(rows)]
+    table = _tabulate_arms(integrand, rows.shape, features)
+    return _normalised(table.total(_leading(table, sign)))
+
+
+def best_with_shared_baseline(joint: Joint, baseline_mesh: Mesh, sign: int) -> Array:
+    """Arms × experiments."""
+    likelihood = joint.likelihood
+    # The inner arrays grow with the square of the number of arms, if the arms lie far apart.
+    step = max(1, 20_000 // (likelihood.arms**2 + 40))
+
+    def integrand(experiment: Index, u: Array) -> tuple[Array, Array]:
+        experiments, offsets = np.broadcast_to(experiment, u.shape).ravel(), u.ravel()
+        parts = [
+            _given_baseline(joint, experiments[start : start + step], offsets[start : start + step], sign)
+            for start in range(0, u.size, step)
+        ]
+        log_evidence, chances = (np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))
+        return likelihood.log(experiment, u) + log_evidence.reshape(u.shape), chances.reshape(-1, *u.shape)
+
+    table = tabulate(integrand, baseline_mesh, resolve_carried=True)
+    return _normalised(table.expect(table.carried))
+
+
+def _given_baseline(joint: Joint, experiments: Index, u: Array, sign: int) -> tuple[Array, Array]:
+    """At each baseline: the log evidence from all treated arms, and every arm's chance."""
+    slices = AlongBaseline(joint)
+    pairs = joint.pairs.reshape(-1, joint.likelihood.size)[:, experiments]
+
+    def integrand(which: Index, effect: Array) -> tuple[Array, None]:
+        treated = pairs[:, None, which]
+        log_likelihood = joint.log_treated(treated, effect + (u[which] - joint.position(treated)))
+        log_likelihood += joint.log_prior(treated[0], effect)
+        return log_likelihood, None
+
+    features = [*slices.treated_at(pairs, u), *joint.prior_features(pairs[0])]
+    table = _tabulate_arms(integrand, pairs.shape, features, 0.0)
+    ahead = sign * table.middles > 0
+    control = table.total(table.mass * ~ahead).prod(axis=0)
+    return table.log_mass.sum(axis=0), np.vstack([control, table.total(_leading(table, sign) * ahead)])
+
+
+def _tabulate_arms(
+    integrand: Integrand, shape: tuple[int, ...], features: Sequence[Feature], *edges: Real
+) -> Table:
+    # The largest of many arms is narrower than any one of them, by about this factor.
+    spacing = 4.5 / np.sqrt(1 + np.log(shape[0]))
+    return tabulate(integrand, shared_mesh(shape[1], features, *edges, spacing=spacing))
+
+
+def _leading(table: Table, sign: int) -> Array:
+    """For each arm and panel, the chance that the arm is in the panel and ahead of all the others."""
+    below = lobatto.RUNNING_INTEGRAL @ table.density
+    below += table.mass_before[:, None]
+    beaten = np.clip(below if sign > 0 else 1 - below, 1e-100, 1.0)
+    leading: Array = lobatto.WEIGHTS @ (table.density * beaten.prod(axis=0) / beaten)
+    return leading
+
+
+def _normalised(chances: Array) -> Array:
+    return np.asarray(chances / chances.sum(axis=0))

@@ -1,0 +1,231 @@
+"""Slices of the joint density along a contrast that is not the model's own effect.
+
+These give the difference under a prior on the lift, the lift under a prior on the difference, and
+both under a prior on the log odds.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from liftwise.inference.arrays import Array, Index, Real
+from liftwise.inference.joint import Along
+from liftwise.inference.links import LOG, LOGIT, softplus
+from liftwise.inference.quadrature.features import Feature, blend
+
+
+@dataclass(frozen=True)
+class Path(ABC):
+    """The curve on which two positive θ are `size` apart.
+
+    `low` and `high` are the anchors of the arms with the smaller and the larger θ, and `apart` is the
+    distance from the first anchor to the second on the link's scale. The variable v along the curve
+    is chosen so that a θ of exp(−1e9), where heavy tails do put mass, is still resolved.
+    """
+
+    size: Array
+    low: Array
+    high: Array
+    apart: Array
+
+    @abstractmethod
+    def at(self, v: Array) -> tuple[Array, Array, Array]:
+        """The smaller arm's offset, the size of the effect, and the log Jacobian."""
+
+    @abstractmethod
+    def from_low(self, u: Real) -> Array:
+        """v where the smaller arm has offset u."""
+
+    @abstractmethod
+    def from_high(self, u: Real) -> Array:
+        """v where the larger arm has offset u."""
+
+    @abstractmethod
+    def from_effect(self, effect: Array) -> Array:
+        """Each v at which the effect has these sizes, along the first axis."""
+
+
+class LogDifference(Path):
+    """θ_high − θ_low = size, on the log scale. v is the smaller arm's offset."""
+
+    def at(self, v: Array) -> tuple[Array, Array, Array]:
+        effect = softplus(np.log(self.size / self.low) - v)
+        return v, effect, -np.log(self.low) - (v + effect)
+
+    def from_low(self, u: Real) -> Array:
+        return np.asarray(u)
+
+    def from_high(self, u: Real) -> Array:
+        return u + self.apart + LOG.offset(self.high * np.exp(u), -self.size)
+
+    def from_effect(self, effect: Array) -> Array:
+        return np.asarray(np.log(self.size / (self.low * np.expm1(effect))))
+
+
+class LogitDifference(Path):
+    """θ_high − θ_low = size, on the logit scale. v = log(θ_low / (1 − θ_high))."""
+
+    def at(self, v: Array) -> tuple[Array, Array, Array]:
+        log_rest, log_size = np.log1p(-self.size), np.log(self.size)
+        log_low, log_not_high = log_rest - softplus(-v), log_rest - softplus(v)
+        up, down = softplus(log_size - log_low), softplus(log_size - log_not_high)
+        offset = v - down - _logit(self.low)
+        return offset, up + down, -(log_low + up) - (log_not_high + down) - log_rest
+
+    def from_low(self, u: Real) -> Array:
+        log_rate = LOGIT.log_value(self.low, u)
+        return np.asarray(log_rate - np.log(-np.expm1(log_rate) - self.size))
+
+    def from_high(self, u: Real) -> Array:
+        log_rate = LOGIT.log_value(self.high, u)
+        return np.asarray(np.log(np.exp(log_rate) - self.size) - np.log(-np.expm1(log_rate)))
+
+    def from_effect(self, effect: Array) -> Array:
+        v = 2 * np.arccosh((1 - self.size) * np.sqrt(np.expm1(effect) / self.size) / 2)
+        return np.vstack([-v, v])
+
+
+class LogitRatio(Path):
+    """log(θ_high / θ_low) = size, on the logit scale. v = logit θ_high."""
+
+    def at(self, v: Array) -> tuple[Array, Array, Array]:
+        excess = softplus(v + np.log(-np.expm1(-self.size)))
+        effect = self.size + excess
+        return v - effect - _logit(self.low), effect, softplus(v) - excess
+
+    def from_low(self, u: Real) -> Array:
+        log_rate = LOGIT.log_value(self.low, u) + self.size
+        return np.asarray(log_rate - np.log(-np.expm1(log_rate)))
+
+    def from_high(self, u: Real) -> Array:
+        return u + _logit(self.high)
+
+    def from_effect(self, effect: Array) -> Array:
+        return np.asarray(np.log(np.expm1(effect - self.size) / -np.expm1(-self.size)))
+
+
+def _logit(rate: Array) -> Array:
+    return np.asarray(np.log(rate / (1 - rate)))
+
+
+@dataclass(frozen=True)
+class Contrast(Along, ABC):
+    """Slices along a contrast t of the two arms."""
+
+    @abstractmethod
+    def contrast(self, anchor: Array, u: Array, effect: Array) -> Array:
+        """t, from the control's anchor and offset and the effect."""
+
+    @abstractmethod
+    def features(self, rows: Index, t: Array) -> list[Feature]: ...
+
+    @abstractmethod
+    def log_density(self, rows: Index, t: Array, v: Array) -> tuple[Array, None]: ...
+
+    def typical(self, pairs: Index, effect: Real) -> Array:
+        """t near the likeliest baseline for an effect. It carries the effect's mesh over to t."""
+        joint = self.joint
+        control, treated = blend(joint.control_features(pairs)), blend(joint.treated_features(pairs))
+        share = 1 / (1 + (treated.scale / control.scale) ** 2)
+        u = control.centre + share * (treated.centre + joint.position(pairs) - effect - control.centre)
+        return self.contrast(joint.likelihood.anchor[joint.rows(pairs)[0]], u, np.asarray(effect))
+
+    @property
+    def rough(self) -> bool:
+        return super().rough or not self._prior_is_centred
+
+    @property
+    def _prior_is_centred(self) -> bool:
+        """A smooth prior around 0 changes slowly along a path. Any other may be a spike on it."""
+        return all(feature.centre == 0 and feature.upper == np.inf for feature in self.joint.prior.features())
+
+    def _prior_landmarks(self, rows: Index) -> Array:
+        """Effects that frame the prior's features, along the first axis."""
+        points = [
+            np.broadcast_to(point, rows.shape)
+            for feature in self.joint.prior_features(rows)
+            for point in (
+                *(feature.centre + z * feature.scale for z in (-5, 0, 5)),
+                feature.lower,
+                feature.upper,
+            )
+        ]
+        return np.array(points)
+
+
+@dataclass(frozen=True)
+class AlongPath(Contrast):
+    """For the log and logit links. t is the difference, or the log of the ratio."""
+
+    path: type[Path]
+
+    def contrast(self, anchor: Array, u: Array, effect: Array) -> Array:
+        if self.path is LogitRatio:
+            return LOGIT.log_value(anchor, u + effect) - LOGIT.log_value(anchor, u)
+        return self.joint.likelihood.link.gap(anchor, u, effect)
+
+    def _path(self, rows: Index, t: Array) -> Path:
+        control, treated = (self.joint.likelihood.anchor[arm] for arm in self.joint.rows(rows))
+        up = t > 0
+        apart = np.where(up, 1.0, -1.0) * self.joint.position(rows)
+        return self.path(np.abs(t), np.where(up, control, treated), np.where(up, treated, control), apart)
+
+    def features(self, rows: Index, t: Array) -> list[Feature]:
+        path = self._path(rows, t)
+        features = [
+            feature.mapped(lambda u, is_low=is_low: np.where(is_low, path.from_low(u), path.from_high(u)))  # type: ignore[misc]
+            for is_low, arm in (
+                (t > 0, self.joint.control_features(rows)),
+                (t <= 0, self.joint.treated_features(rows)),
+            )
+            for feature in arm
+        ]
+        if self.path is LogitDifference:
+            # Where the difference is too large for either arm's estimate, this is all there is to go by.
+            features.append(Feature(0.0, 30.0, 0.0))
+        if not self._prior_is_centred:
+            marks = path.from_effect(np.sign(t) * self._prior_landmarks(rows))
+            features.append(Feature(0.0, np.inf, marks=np.where(np.isfinite(marks), marks, np.nan)))
+        return features
+
+    def log_density(self, rows: Index, t: Array, v: Array) -> tuple[Array, None]:
+        path, joint, up = self._path(rows, t), self.joint, t > 0
+        low, size, result = path.at(v)
+        high = low + (size - path.apart)
+        result += joint.log_control(rows, np.where(up, low, high))
+        result += joint.log_treated(rows, np.where(up, high, low))
+        result += joint.log_prior(rows, np.copysign(size, t))
+        return result, None
+
+
+@dataclass(frozen=True)
+class AlongRelative(Contrast):
+    """For the identity link. t = (θ₁ − θ₀) / |θ₀|, whose sign is the difference's even if θ₀ < 0."""
+
+    def contrast(self, anchor: Array, u: Array, effect: Array) -> Array:
+        return effect / np.abs(anchor + u)
+
+    def features(self, rows: Index, t: Array) -> list[Feature]:
+        joint = self.joint
+        anchor = joint.likelihood.anchor[joint.rows(rows)[0]]
+        control = joint.control_features(rows)
+        # With θ₀ > 0, the treated arm's offset is (1 + t) u₀ + t · anchor − position.
+        shift, stretch = joint.position(rows) - t * anchor, 1 / np.abs(1 + t)
+        treated = [
+            feature.shifted(shift).scaled(stretch).only(t > -1) for feature in joint.treated_features(rows)
+        ]
+        if self._prior_is_centred:
+            return control + treated
+        baselines = self._prior_landmarks(rows) / t
+        marks = np.where((baselines > 0) & (baselines < np.inf), baselines - anchor, np.nan)
+        return [*control, *treated, Feature(0.0, np.inf, marks=marks)]
+
+    def log_density(self, rows: Index, t: Array, v: Array) -> tuple[Array, None]:
+        joint = self.joint
+        baseline = np.abs(joint.likelihood.anchor[joint.rows(rows)[0]] + v)
+        effect = baseline * t
+        result = joint.log_control(rows, v) + joint.log_treated(rows, v + (effect - joint.position(rows)))
+        return result + joint.log_prior(rows, effect) + np.log(baseline), None

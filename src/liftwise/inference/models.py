@@ -1,0 +1,97 @@
+"""The models: each says where the priors go."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from liftwise.errors import InputError
+from liftwise.inference.priors import Cauchy, Prior, parse_prior
+
+# Half of all changes move a metric by less than about 10%, and a large effect can still overrule it.
+DEFAULT_PRIOR = Cauchy(0, 0.1)
+
+
+@dataclass(frozen=True, init=False)
+class Model:
+    """Priors may be given as objects or as text, such as `"normal(0,0.05)"`.
+
+    `baseline` is a prior on the control's own rate or mean. `sigma` asks for normal data with one
+    standard deviation for all arms, and is the prior on it.
+    """
+
+    name: ClassVar[str]
+    prior: Prior | None
+    baseline: Prior | None
+    sigma: Prior | None
+
+    def __init__(
+        self,
+        prior: Prior | str | None = None,
+        *,
+        baseline: Prior | str | None = None,
+        sigma: Prior | str | None = None,
+    ) -> None:
+        for field, value in (("prior", prior), ("baseline", baseline), ("sigma", sigma)):
+            object.__setattr__(self, field, None if value is None else parse_prior(value))
+        if self.sigma is not None and self.sigma.support[1] <= 0:
+            raise InputError(
+                f"The prior {self.sigma} on σ allows no positive value. Try invgamma(1.1,1.1) or flat."
+            )
+        self._check()
+
+    def _check(self) -> None:
+        if self.prior is not None and not self.prior.support[0] < 0 < self.prior.support[1]:
+            raise InputError(
+                f"The {self.name} model puts its prior on the effect, and {self.prior} rules out one direction "
+                "before any data are seen. Use a prior around 0, such as normal(0,0.05). A prior on the rate or "
+                "mean itself goes on the baseline (--baseline, baseline=) or on every arm (--model independent)."
+            )
+
+
+class Lift(Model):
+    """The prior is on log(θ_k / θ_0); by default cauchy(0,0.1)."""
+
+    name = "lift"
+
+
+class Difference(Model):
+    """The prior is on θ_k − θ_0, in the metric's unit; by default a Cauchy a tenth as wide as the mean."""
+
+    name = "difference"
+
+
+class LogOdds(Model):
+    """The prior is on logit θ_k − logit θ_0; by default cauchy(0,0.1). For conversions only."""
+
+    name = "logodds"
+
+
+class Independent(Model):
+    """The prior is on every θ_k; by default flat. It pulls small arms harder, and so can bias the effect."""
+
+    name = "independent"
+
+    def _check(self) -> None:
+        if self.baseline is not None:
+            raise InputError(
+                "The independent model has no baseline: its prior applies to every arm. "
+                "Leave the baseline out, or use the lift or difference model."
+            )
+
+
+MODELS: dict[str, type[Model]] = {model.name: model for model in (Lift, Difference, LogOdds, Independent)}
+
+
+def chosen_model(model: Model | None) -> Model:
+    """The user's model, or the default."""
+    if model is None:
+        return _DEFAULT_MODEL
+    if not isinstance(model, Model):
+        raise InputError(
+            f"The model must be one such as lw.Lift(lw.Normal(0, 0.05)) or lw.Difference(); got {model!r}."
+        )
+    return model
+
+
+_DEFAULT_MODEL = Lift()

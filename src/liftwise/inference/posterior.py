@@ -1,0 +1,318 @@
+"""The posterior of a batch of experiments under one model. Each figure is computed when first read."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from liftwise.inference.arrays import Array, Index, quiet
+from liftwise.inference.best import best_of_independent, best_with_shared_baseline
+from liftwise.inference.contrasts import (
+    AlongPath,
+    AlongRelative,
+    Contrast,
+    LogDifference,
+    LogitDifference,
+    LogitRatio,
+)
+from liftwise.inference.distributions import UNDEFINED, Distributions, Tabulated
+from liftwise.inference.joint import AlongBaseline, AlongEffect, AlongTreated, Joint
+from liftwise.inference.likelihoods import Likelihood
+from liftwise.inference.links import IDENTITY, LOG
+from liftwise.inference.priors import Flat, Prior
+from liftwise.inference.quadrature.adaptive import tabulate
+from liftwise.inference.quadrature.features import Feature, blend
+from liftwise.inference.quadrature.inner import integrate
+from liftwise.inference.quadrature.mesh import Mesh, mesh_for, mesh_through, shared_mesh
+from liftwise.inference.quadrature.table import Table
+
+
+class Posterior:
+    """`size` experiments with `arms` arms each. The base class has no estimate: every figure is NaN.
+
+    Figures of an effect, and the rows of `effect`, `lift`, `difference` and `treated`, run over pairs:
+    treated arm k of experiment i is at (k − 1) · size + i. `sign` is 1 where higher is better, else −1.
+    """
+
+    def __init__(self, arms: int, size: int) -> None:
+        self.arms, self.size = arms, size
+        self.pairs: Index = np.arange((arms - 1) * size)
+
+    @property
+    def effect(self) -> Distributions:
+        """On the scale of the prior."""
+        return UNDEFINED
+
+    @property
+    def lift(self) -> Distributions:
+        return UNDEFINED
+
+    @property
+    def difference(self) -> Distributions:
+        return UNDEFINED
+
+    @property
+    def control(self) -> Distributions:
+        return UNDEFINED
+
+    @property
+    def treated(self) -> Distributions:
+        return UNDEFINED
+
+    @property
+    def sigma(self) -> Distributions:
+        return UNDEFINED
+
+    @property
+    def log_evidence(self) -> Array:
+        """Per experiment, the log integral of prior times likelihood, the latter being 1 at its anchors."""
+        return np.full(self.size, np.nan)
+
+    @property
+    def log_bayes_factor(self) -> Array:
+        return np.full(len(self.pairs), np.nan)
+
+    def prob_ahead(self, sign: int) -> Array:
+        """P(sign · effect > 0)."""
+        return np.full(len(self.pairs), np.nan)
+
+    def expected_loss(self, sign: int) -> Array:
+        """E[max(sign · (θ₀ − θ_k), 0)]."""
+        return np.full(len(self.pairs), np.nan)
+
+    def prob_best(self, sign: int) -> Array:
+        """Arms × experiments."""
+        if self.arms == 2:
+            return np.array([self.prob_ahead(-sign), self.prob_ahead(sign)])
+        return self._best_of_many(sign)
+
+    def _best_of_many(self, sign: int) -> Array:
+        return np.full((self.arms, self.size), np.nan)
+
+
+class _Integrated(Posterior):
+    """What follows from the joint density of the baseline and each treated arm."""
+
+    def __init__(self, joint: Joint) -> None:
+        super().__init__(joint.likelihood.arms, joint.likelihood.size)
+        self._likelihood, self._own_joint = joint.likelihood, joint
+
+    @property
+    def _joint(self) -> Joint:
+        return self._own_joint
+
+    @cached_property
+    @quiet
+    def _effect_table(self) -> Table:
+        slices = AlongEffect(self._joint, gaps=self._likelihood.link is not IDENTITY)
+
+        def integrand(pairs: Index, effect: Array) -> tuple[Array, Array | None]:
+            log_density, gaps = integrate(slices, pairs, effect)
+            log_density += slices.joint.log_prior(pairs, effect)
+            return log_density, gaps
+
+        return tabulate(integrand, mesh_for(len(self.pairs), slices.outer_features(self.pairs), 0.0))
+
+    @cached_property
+    def effect(self) -> Distributions:
+        return Tabulated(self._effect_table)
+
+    @cached_property
+    def lift(self) -> Distributions:
+        if self._likelihood.link is IDENTITY:
+            return Tabulated(self._contrast(AlongRelative(self._joint)))
+        if self._likelihood.link is LOG:
+            return Tabulated(self._effect_table, LOG)
+        return Tabulated(self._contrast(AlongPath(self._joint, LogitRatio)), LOG)
+
+    @cached_property
+    def difference(self) -> Distributions:
+        if self._likelihood.link is IDENTITY:
+            return Tabulated(self._effect_table)
+        path = LogDifference if self._likelihood.link is LOG else LogitDifference
+        return Tabulated(self._contrast(AlongPath(self._joint, path)))
+
+    @quiet
+    def _contrast(self, slices: Contrast) -> Table:
+        """Start from the effect's own panels, which have already found its modes."""
+        effects = self._effect_table
+        axis = effects.mesh.axis
+        focus = Feature(axis.centre, axis.scale).mapped(lambda effect: slices.typical(self.pairs, effect))
+        marks = slices.typical(self.pairs, effects.edges)
+        # Far out in a heavy tail the mapping is meaningless. The mesh grows by itself where it must.
+        inner = slices.typical(self.pairs, effects.quantile(self.pairs, np.array([[0.1], [0.9]])))
+        spread = np.abs(inner[1] - inner[0])
+        marks = np.where(np.abs(marks - inner.mean(axis=0)) < 10 * spread, marks, np.nan)
+        focus = Feature(focus.centre, np.fmin(focus.scale, 4 * spread))
+        mesh = mesh_through(
+            len(self.pairs), [marks, 0.0, inner.mean(axis=0) + spread * np.array([[-2.7], [2.7]])], focus
+        )
+        return tabulate(lambda pairs, t: integrate(slices, pairs, t), mesh)
+
+    def _arms(self, table: Table, rows: slice) -> Distributions:
+        anchor = self._likelihood.anchor[rows]
+        return Tabulated(table, self._likelihood.link, anchor, anchor)
+
+    def prob_ahead(self, sign: int) -> Array:
+        return _mass_ahead(self._effect_table, sign)
+
+    def expected_loss(self, sign: int) -> Array:
+        table = self._effect_table
+        if self._likelihood.link is IDENTITY:
+            # The loss is infinite where the difference has no mean.
+            return table.expect(np.maximum(-sign * table.points, 0.0)) + 0 * table.moment(table.points)
+        return table.expect(np.fmax(-sign * table.carried[0], 0.0))
+
+
+class EffectPosterior(_Integrated):
+    """A prior on each effect, and a shared baseline."""
+
+    @cached_property
+    def _joint(self) -> Joint:
+        return self._own_joint if self.arms == 2 else replace(self._own_joint, others=self._baseline_table)
+
+    def _by_arm(self, experiments: Index) -> Index:
+        return self.pairs.reshape(self.arms - 1, self.size)[:, experiments]
+
+    def _messages(self, experiments: Index, u: Array) -> Array:
+        """log ∫ p(e) L_k(u + e) de for each treated arm k, along a new first axis."""
+        pairs = self._by_arm(experiments)[:, None]
+        offsets = np.broadcast_to(u, (self.arms - 1, *u.shape))
+        return integrate(AlongBaseline(self._own_joint), pairs, offsets)[0]
+
+    @cached_property
+    @quiet
+    def _baseline_mesh(self) -> Mesh:
+        experiments, slices = np.arange(self.size), AlongBaseline(self._own_joint)
+        features = self._likelihood.features(experiments)
+        for pairs in self._by_arm(experiments):
+            features += slices.outer_features(pairs)
+        return mesh_for(self.size, features)
+
+    @cached_property
+    def _baseline_table(self) -> Table:
+        def integrand(experiments: Index, u: Array) -> tuple[Array, Array | None]:
+            messages = self._messages(experiments, u)
+            total = messages.sum(axis=0)
+            return self._likelihood.log(experiments, u) + total, total - messages if self.arms > 2 else None
+
+        return tabulate(integrand, self._baseline_mesh, resolve_carried=self.arms > 2)
+
+    @cached_property
+    def control(self) -> Distributions:
+        return self._arms(self._baseline_table, slice(self.size))
+
+    @cached_property
+    @quiet
+    def treated(self) -> Distributions:
+        slices = AlongTreated(self._joint)
+
+        def integrand(pairs: Index, u: Array) -> tuple[Array, None]:
+            return slices.joint.log_treated(pairs, u) + integrate(slices, pairs, u)[0], None
+
+        features = slices.joint.treated_features(self.pairs) + slices.outer_features(self.pairs)
+        return self._arms(tabulate(integrand, mesh_for(len(self.pairs), features)), slice(self.size, None))
+
+    @property
+    def log_evidence(self) -> Array:
+        return (self._effect_table if self.arms == 2 else self._baseline_table).log_mass
+
+    @cached_property
+    @quiet
+    def log_bayes_factor(self) -> Array:
+        """The evidence, over the evidence when this arm's effect is 0 and the others keep their prior."""
+        if isinstance(self._own_joint.prior, Flat):
+            return super().log_bayes_factor
+        if self.arms == 2:
+            return self.log_evidence - integrate(AlongEffect(self._joint), self.pairs, np.zeros(self.size))[0]
+        joint = self._own_joint
+
+        def integrand(experiments: Index, u: Array) -> tuple[Array, None]:
+            messages, pairs = self._messages(experiments, u), self._by_arm(experiments)[:, None]
+            rest = self._likelihood.log(experiments, u) + messages.sum(axis=0) - messages
+            return rest + joint.log_treated(pairs, u - joint.position(pairs)), None
+
+        pairs = self._by_arm(np.arange(self.size))
+        tied = blend(AlongEffect(joint).features(pairs, np.zeros(pairs.shape)))
+        without = tabulate(integrand, shared_mesh(self.size, [tied], self._baseline_table.edges, spacing=4.5))
+        return (self.log_evidence - without.log_mass).ravel()
+
+    @quiet
+    def _best_of_many(self, sign: int) -> Array:
+        return best_with_shared_baseline(self._own_joint, self._baseline_mesh, sign)
+
+
+class IndependentPosterior(_Integrated):
+    """A prior on each arm, already multiplied into the likelihood. That leaves none on the effect."""
+
+    def __init__(self, likelihood: Likelihood) -> None:
+        super().__init__(Joint(likelihood, Flat()))
+
+    @quiet
+    def _alone(self, rows: Index) -> Table:
+        mesh = mesh_for(len(rows), self._likelihood.features(rows))
+        return tabulate(lambda which, u: (self._likelihood.log(rows[which], u), None), mesh)
+
+    @cached_property
+    def _tables(self) -> tuple[Table, Table]:
+        return self._alone(np.arange(self.size)), self._alone(self.pairs + self.size)
+
+    @property
+    def effect(self) -> Distributions:  # type: ignore[override]
+        return self.difference
+
+    @cached_property
+    def control(self) -> Distributions:
+        return self._arms(self._tables[0], slice(self.size))
+
+    @cached_property
+    def treated(self) -> Distributions:
+        return self._arms(self._tables[1], slice(self.size, None))
+
+    @property
+    def log_evidence(self) -> Array:
+        control, treated = self._tables
+        return np.asarray(control.log_mass + treated.log_mass.reshape(-1, self.size).sum(axis=0))
+
+    @quiet
+    def _best_of_many(self, sign: int) -> Array:
+        return best_of_independent(self._likelihood, sign)
+
+
+class PriorOnly(Posterior):
+    """No arm has an event. The baseline sinks without limit, and the data say nothing about any ratio."""
+
+    def __init__(self, arms: int, size: int, prior: Prior, *, is_lift: bool) -> None:
+        super().__init__(arms, size)
+        self._is_lift = is_lift
+        with np.errstate(all="ignore"):
+            mesh = mesh_for(len(self.pairs), prior.features(), 0.0)
+        self._table = tabulate(lambda _, effect: (prior.log_density(effect), None), mesh)
+
+    @property
+    def effect(self) -> Distributions:
+        return Tabulated(self._table)
+
+    @property
+    def lift(self) -> Distributions:
+        return Tabulated(self._table, LOG) if self._is_lift else UNDEFINED
+
+    @property
+    def log_bayes_factor(self) -> Array:
+        return np.zeros(len(self.pairs))
+
+    def prob_ahead(self, sign: int) -> Array:
+        return _mass_ahead(self._table, sign)
+
+    def _best_of_many(self, sign: int) -> Array:
+        control = self.prob_ahead(-sign)[: self.size] ** (self.arms - 1)
+        return np.array([control, *[(1 - control) / (self.arms - 1)] * (self.arms - 1)])
+
+
+def _mass_ahead(table: Table, sign: int) -> Array:
+    """Zero is always a panel edge, so this is a sum of whole panels."""
+    chance = np.minimum(table.total(table.mass * (sign * table.middles > 0)), 1.0)
+    # Identical arms are an exact tie, not one up to rounding.
+    return np.where(np.abs(chance - 0.5) < 1e-10, 0.5, chance)

@@ -1,0 +1,58 @@
+"""The Gauss–Lobatto rule of one panel, and the linear maps from its node values to all else.
+
+Lobatto nodes include a panel's ends, so a peak on or near an edge is seen from both sides.
+"""
+
+import numpy as np
+
+from liftwise.inference.arrays import Array, Index
+
+SIZE = 18
+CELLS = 96
+
+
+def _legendre(x: Array, count: int) -> Array:
+    """The first `count` Legendre polynomials at x, one per column, by Bonnet's recurrence."""
+    columns = [np.ones_like(x), x]
+    for degree in range(1, count - 1):
+        columns.append(((2 * degree + 1) * x * columns[-1] - degree * columns[-2]) / (degree + 1))
+    return np.stack(columns, axis=1)
+
+
+def _nodes() -> Array:
+    """The ends, and between them the roots of P′, as eigenvalues of their Jacobi matrix."""
+    j = np.arange(1.0, SIZE - 2)
+    roots = np.linalg.eigvalsh(np.diag(np.sqrt(j * (j + 2) / ((2 * j + 1) * (2 * j + 3))), -1))
+    return np.concatenate([[-1.0], (roots - roots[::-1]) / 2, [1.0]])
+
+
+def _antiderivative(x: Array) -> Array:
+    """Maps node values to their integral from −1 to each x: ∫P_j = (P_{j+1} − P_{j−1}) / (2j + 1)."""
+    p = _legendre(x, SIZE + 1)
+    integrals = np.column_stack([x + 1, (p[:, 2:] - p[:, :-2]) / (2 * np.arange(1, SIZE) + 1)])
+    return integrals @ _TO_LEGENDRE
+
+
+_NODES = _nodes()
+_TO_LEGENDRE = np.linalg.inv(_legendre(_NODES, SIZE))
+_CELL_EDGES = np.linspace(-1.0, 1.0, CELLS + 1)
+
+# Pulled in by a hair, so that rounding never puts an end node on the far side of a jump.
+NODES: Array = _NODES[:, None] * (1 - 1e-10)
+WEIGHTS: Array = 2 * _TO_LEGENDRE[0]
+# The two highest Legendre coefficients. They are small only when the nodes resolve the function.
+TAIL: Array = _TO_LEGENDRE[-2:]
+RUNNING_INTEGRAL: Array = _antiderivative(_NODES)
+CELL_INTEGRALS: Array = _antiderivative(_CELL_EDGES)
+CELL_VALUES: Array = _legendre(_CELL_EDGES, SIZE) @ _TO_LEGENDRE
+TO_POWERS: Array = np.linalg.inv(np.vander(_NODES, increasing=True))
+
+
+def polynomial(powers: Array, panel: Index, position: Array) -> Array:
+    """Horner's rule at positions in [−1, 1]. Column j of `powers` holds the coefficients of panel j."""
+    value = powers[-1][panel]
+    for coefficient in powers[-2::-1]:
+        value *= position
+        value += coefficient[panel]
+    result: Array = value
+    return result

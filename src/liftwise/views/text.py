@@ -1,0 +1,109 @@
+"""An experiment's result as text: the answer, then the figures, then what could make it wrong."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import exp, isfinite, isnan
+from typing import TYPE_CHECKING
+
+from liftwise.phrases import NO_LIMIT, amount, chance, number, percent, plain, share
+from liftwise.views.layout import paragraph, table
+
+if TYPE_CHECKING:
+    from liftwise.analysis.checks import Check
+    from liftwise.analysis.metric_result import Arm, Effect, MetricResult
+    from liftwise.analysis.result import Result
+
+_KINDS = {"conversion": "conversion rate", "mean": "mean", "log_mean": "mean of the logs"}
+_SCALES = {
+    "lift": "the log lift",
+    "difference": "the difference",
+    "logodds": "the log odds ratio",
+    "independent": "each arm",
+}
+
+
+def result_text(result: Result) -> str:
+    lines = paragraph(result.decision.reason)
+    for index, metric in enumerate(result.metrics.values()):
+        lines += ["", *_metric(metric, result.level, primary=index == 0 and len(result.metrics) > 1)]
+    return "\n".join(lines + check_lines(result.checks))
+
+
+def check_lines(checks: Sequence[Check]) -> list[str]:
+    lines = ["", "Checks"] if checks else []
+    for check in checks:
+        subject = "" if check.metric is None else f" ({plain(check.metric)})"
+        lines += paragraph(f"{check.severity}{subject}: {check.message}", "  ", "    ")
+    return lines
+
+
+def priors_sentence(model: str, prior: object, baseline: object, sigma: object) -> str:
+    placed = [(prior, _SCALES[model]), (baseline, "the baseline"), (sigma, "the shared sd")]
+    return "Prior: " + ", ".join(f"{each} on {where}" for each, where in placed if each) + "."
+
+
+def _metric(metric: MetricResult, level: float, primary: bool) -> list[str]:
+    traits = [_KINDS[metric.kind], *["primary"] * primary, *["lower is better"] * metric.lower_is_better]
+    title = f"{plain(metric.name)} ({', '.join(traits)})"
+    if metric.name == metric.kind and not primary:
+        title = ", ".join(traits).capitalize()
+    interval = f"{share(level)} interval"
+    header = ["arm", "units", "observed", interval, "chance best"]
+    lines = paragraph(title) + table(header, [_arm(arm, metric.kind) for arm in metric.arms.values()])
+    effects = list(metric.effects.values())
+    if isnan(effects[0].prob_better):
+        return lines
+    rows = []
+    for effect in effects:
+        rows.append([plain(effect.arm), *_estimate(effect), _loss(effect), effect.verdict])
+        if effect.data_alone not in (None, effect):
+            rows.append(["  data alone", *_estimate(effect.data_alone), "", ""])
+    shown = "lift" if effects[0].has_lift else "difference"
+    lines += ["", *table(["vs control", shown, interval, "P(better)", "exp. loss", "verdict"], rows), ""]
+    notes = [_details(effects[0])] if len(effects) == 1 else []
+    if metric.kind == "log_mean":
+        notes.append("The lift is that of the geometric mean.")
+    if metric.sigma is not None:
+        notes.append(f"Shared sd: {number(metric.sigma.median, metric.sigma.high - metric.sigma.low)}.")
+    notes.append(priors_sentence(metric.model.name, metric.prior, metric.model.baseline, metric.model.sigma))
+    return lines + paragraph(" ".join(filter(None, notes)), "  ")
+
+
+def _arm(arm: Arm, kind: str) -> list[str]:
+    spell, precision = percent if kind == "conversion" else number, (arm.high - arm.low) / 2
+    interval = (
+        f"{spell(arm.low, precision)} to {spell(arm.high, precision)}" if isfinite(precision) else "n/a"
+    )
+    return [plain(arm.name), f"{arm.n:,}", spell(arm.observed, precision), interval, chance(arm.prob_best)]
+
+
+def _estimate(effect: Effect) -> list[str]:
+    low, middle, high = effect.spelled()
+    # With no upper end to the interval, the median is mostly the prior's tail.
+    shown = ["unclear", f"above {low}"] if high == NO_LIMIT else [middle, f"{low} to {high}"]
+    return [*shown, chance(effect.prob_better)]
+
+
+def _loss(effect: Effect) -> str:
+    """A loss far below the uncertainty of the difference is shown as a bound, since it is never 0."""
+    least = float(f"{(effect.difference.high - effect.difference.low) / 1000:.0e}")
+    if effect.expected_loss < least:
+        return "<" + amount(least, effect.metric.kind, 10 * least)
+    return amount(effect.expected_loss, effect.metric.kind, effect.expected_loss)
+
+
+def _details(effect: Effect) -> str:
+    sentences = []
+    difference = effect.difference
+    if effect.has_lift and isfinite(difference.median):
+        low, middle, high = (
+            amount(point, effect.metric.kind, (difference.high - difference.low) / 2, signed=True)
+            for point in (difference.low, difference.median, difference.high)
+        )
+        sentences.append(f"Difference: {middle} ({low.removesuffix(' pts')} to {high.removesuffix(' pts')}).")
+    evidence = effect.log_bayes_factor
+    if isfinite(evidence) and abs(evidence) > 0.05:
+        odds = number(exp(abs(evidence)), exp(abs(evidence))) if abs(evidence) < 6.9 else "over 1,000"
+        sentences.append(f"Bayes factor: {odds} to 1 for {'an' if evidence > 0 else 'no'} effect.")
+    return " ".join(sentences)
