@@ -17,11 +17,11 @@ from numpy.typing import NDArray
 
 from liftwise.data.layout import Layout, find_layout, is_blank, open_bytes, open_text
 from liftwise.data.reading import Reading
-from liftwise.data.table import ROW, Table, slots_for
+from liftwise.data.table import PROBE_ROWS, ROW, Table, slots_for
 from liftwise.errors import InputError
 
 _BLOCK_BYTES = 1 << 19  # stays in the processor's cache
-_BATCH_ROWS = 50_000
+_BATCH_ROWS = 2_000  # small, because the garbage collector walks every row still held
 
 
 def readings_of(
@@ -82,11 +82,11 @@ def _inside_quotes(codes: NDArray[np.uint8], quoted: bool) -> NDArray[np.uint64]
     return words
 
 
-def _scan(path: Path, layout: Layout, dtypes: dict[int, pl.DataType]) -> pl.LazyFrame:
+def _scan(source: Path | bytes, layout: Layout, dtypes: dict[int, pl.DataType]) -> pl.LazyFrame:
     """Columns are named by position. One more, "extra", catches long rows, which Polars would cut short."""
     schema = {str(i): dtypes.get(i, pl.String()) for i in range(len(layout.header))}
     return pl.scan_csv(
-        path,
+        source,
         has_header=False,
         skip_lines=layout.header_line,
         separator=layout.separator,
@@ -114,13 +114,27 @@ def _typed(
         logical = any(row[i].lower() in ("true", "false") for row in layout.sample if i < len(row))
         dtypes[i] = pl.Boolean() if logical else pl.Float64()
     blank = pl.all_horizontal(pl.col(str(i)).is_null() for i in layout.positions)
-    frame = (
-        _scan(path, layout, dtypes)
+    frame, opening = (
+        _scan(source, layout, dtypes)
         .filter(_fail_if(blank | pl.col("extra").is_not_null()))
         .select(pl.col(str(i)).alias(slots[name]) for name, i in positions.items())
+        for source in (path, _opening(path, layout))
     )
     schema = {slots[name]: dtypes.get(i, pl.String()) for name, i in positions.items()}
-    return Table(frame, slots, schema, first_row=layout.header_row + 1, separator=layout.separator)
+    return Table(frame, slots, schema, None, layout.header_row + 1, layout.separator, opening)
+
+
+def _opening(path: Path, layout: Layout) -> bytes:
+    """The first lines of a file, up to the end of a row. Polars reads far ahead when asked for a head."""
+    with open_bytes(path) as file:
+        opening = b"".join(islice(file, layout.header_line + PROBE_ROWS))
+        quotes, rest = opening.count(b'"') if b'"' in opening else 0, []
+        for line in islice(file, PROBE_ROWS):
+            if quotes % 2 == 0:
+                break
+            quotes += line.count(b'"')
+            rest.append(line)
+    return opening + b"".join(rest)
 
 
 def _as_text(path: Path, layout: Layout, slots: dict[str, str]) -> pl.DataFrame | None:

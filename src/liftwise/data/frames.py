@@ -1,6 +1,7 @@
 """Takes the named columns from a frame or a dict of arrays, without copying numbers."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from datetime import date, datetime
 from importlib.util import find_spec
 from typing import Any
@@ -47,10 +48,10 @@ def _series(name: str, column: Any) -> pl.Series:
         if isinstance(column.dtype, np.dtype) and column.dtype.kind != "O":
             return pl.Series(column.to_numpy())
         if column.dtype != object and find_spec("pyarrow"):
-            try:
-                return pl.from_pandas(column)
-            except (TypeError, ValueError, pl.exceptions.PolarsError):
-                pass  # Categories of mixed types, or of intervals, have no Arrow form that Polars takes.
+            # Categories of mixed types, and intervals, have no plain Arrow form.
+            with suppress(TypeError, ValueError, pl.exceptions.PolarsError):
+                if not isinstance((series := pl.Series(column)).dtype, pl.BaseExtension):
+                    return series
         return _from_objects(column.astype(object).where(column.notna(), None).tolist())
     if hasattr(column, "__arrow_c_stream__") or hasattr(column, "__arrow_c_array__"):
         return pl.Series(column)
@@ -70,6 +71,8 @@ def _from_objects(cells: Sequence[Any]) -> pl.Series:
     kinds = set(map(type, cells)) - {type(None)}
     if kinds in ({str}, {bool}, {date}, {datetime}):
         return pl.Series(cells)
+    if kinds == {int} and all(cell is None or abs(cell) < 2**63 for cell in cells):
+        return pl.Series(cells, dtype=pl.Int64)
     if float in kinds and kinds <= {int, float}:
         return pl.Series([None if cell is None else float(cell) for cell in cells], dtype=pl.Float64)
     return pl.Series([None if cell is None else str(cell) for cell in cells], dtype=pl.String)

@@ -13,8 +13,6 @@ from liftwise.errors import InputError, listing
 
 MOST_ARMS = 100
 MOST_GROUPS = 10_000
-# Labels are counted in this many rows before any grouping, so that a column of ids is refused at once.
-PROBE_ROWS = 30_000
 
 
 def label_column(table: Table, name: str) -> pl.Expr:
@@ -32,11 +30,15 @@ def label(value: object) -> str | None:
     return None if value is None else unicodedata.normalize("NFC", str(value).strip()) or None
 
 
+def arm_name(value: object) -> str | None:
+    name = label(value)
+    return None if name is None or name.lower() in NO_VALUE else name
+
+
 def arm_names(table: Table, variant: str, found: Iterable[Any]) -> dict[Any, str | None]:
     """Give each distinct cell of the arm column its arm, or None where it names none."""
-    arms = {value: label(value) for value in found}
-    arms = {value: None if arm is None or arm.lower() in NO_VALUE else arm for value, arm in arms.items()}
-    check_arm_count(variant, set(arms.values()) - {None})
+    arms = {value: arm_name(value) for value in found}
+    check_arm_count(variant, arms)
     seen: dict[str, str] = {}
     for value, arm in sorted(arms.items(), key=str):
         if arm is not None and (other := seen.setdefault(" ".join(arm.casefold().split()), arm)) != arm:
@@ -48,7 +50,7 @@ def arm_names(table: Table, variant: str, found: Iterable[Any]) -> dict[Any, str
 
 
 def check_arm_count(variant: str, found: Iterable[object]) -> None:
-    arms = {arm for arm in map(label, found) if arm is not None and arm.lower() not in NO_VALUE}
+    arms = {arm for arm in map(arm_name, found) if arm is not None}
     if len(arms) > MOST_ARMS:
         raise InputError(
             f"Column {variant!r} has more than {MOST_ARMS} different values, such as "

@@ -11,6 +11,8 @@ from liftwise.data.table import Table
 from liftwise.errors import InputError
 from liftwise.metrics import Conversion, Mean, Metric, Sum, Term
 
+TOO_LARGE = "which is infinite or too large to analyse. Correct it, or empty the cell if it is missing."
+
 
 def column_of(metric: Metric | str) -> str:
     if not isinstance(metric, Metric | str):
@@ -21,20 +23,25 @@ def column_of(metric: Metric | str) -> str:
 def candidates(metric: Metric | str, table: Table, probe: pl.DataFrame | None) -> list[Metric]:
     """The kinds that a metric may turn out to be, in order of preference.
 
-    All are aggregated together. A kind that the column's type or first rows rule out is not paid for.
+    All are aggregated together. `probe`, the first rows of a large table, narrows them to the likely one.
     """
     if isinstance(metric, Metric):
         return [metric]
     if table.dtype(metric) == pl.Boolean:
         return [Conversion(metric)]
-    if probe is not None and not probe[table.slots[metric]].is_in([0.0, 1.0]).all():
-        return [Mean(metric)]
+    if probe is not None and (cells := probe[table.slots[metric]].drop_nulls()).len():
+        return [Conversion(metric) if ((cells == 0) | (cells == 1)).all() else Mean(metric)]
     return [Conversion(metric), Mean(metric)]
 
 
 def requests_of(metric: Metric) -> list[Sum]:
     refused = [Sum("sum", metric.column, metric.refuses)] if metric.refuses else []
     return [Sum("count", metric.column), *refused, *metric.sums().values()]
+
+
+def count_refused(metric: Metric, groups: Iterable[Group]) -> int:
+    request = Sum("sum", metric.column, metric.refuses)
+    return sum(int(group.sums[request]) for group in groups) if metric.refuses else 0
 
 
 def settle(
@@ -44,13 +51,9 @@ def settle(
     groups, name = list(groups), kinds[0].column
     if not any(group.sums[Sum("count", name)] for group in groups):
         raise InputError(f"Column {name!r} has no values: every unit's cell is empty. Name another column.")
-    for metric in kinds:
-        refuses = metric.refuses
-        refused = int(sum(group.sums[Sum("sum", name, refuses)] for group in groups)) if refuses else 0
-        if not refused:
-            break
-    if refused and refuses:
-        place = table.place(name, used & _holds(refuses, number))
+    metric = next((kind for kind in kinds if not count_refused(kind, groups)), kinds[-1])
+    if metric.refuses and (refused := count_refused(metric, groups)):
+        place = table.place(name, used & _holds(metric.refuses, number))
         others = f", the first of {refused:,} such values" if refused > 1 else ", the only such value"
         raise InputError(f"{place}{others}. {metric.refusal}")
     requests = metric.sums().values()
@@ -61,9 +64,6 @@ def settle(
             largest = number.abs() == number.abs().filter(used).max()
             raise InputError(f"{table.place(name, used & largest)}, {TOO_LARGE}")
     return metric
-
-
-TOO_LARGE = "which is too large to analyse. Correct it, or empty the cell if the value is missing."
 
 
 def _holds(condition: Term, number: pl.Expr) -> pl.Expr:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import polars as pl
+from narwhals.exceptions import NarwhalsError
 
 from liftwise.data.delimited import readings_of
 from liftwise.data.frames import frame_table
@@ -15,6 +16,7 @@ from liftwise.data.table import Table
 from liftwise.errors import InputError, suggestion
 
 T = TypeVar("T")
+_QUERY_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, NarwhalsError)
 
 
 def read(
@@ -38,14 +40,14 @@ def read(
         for table in tables:
             try:
                 return work(table)
-            except pl.exceptions.PolarsError as error:
+            except _QUERY_ERRORS as error:
                 failure = error
     except UnicodeError:
         raise InputError(
             f"{subject} is not {reading.encoding or 'UTF-8'} text. Save it as CSV in UTF-8, or name its "
             'encoding: for example --encoding cp1252 (encoding="cp1252" in Python), or utf-16.'
         ) from None
-    except (OSError, EOFError, zlib.error, pl.exceptions.PolarsError) as error:
+    except (OSError, EOFError, zlib.error, *_QUERY_ERRORS) as error:
         failure = error
     cause = getattr(failure, "strerror", None) or str(failure).partition("\n")[0]
     raise InputError(f"Cannot read {subject}: {cause.rstrip('.')}. Check that it is complete and readable.")

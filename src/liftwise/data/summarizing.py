@@ -14,7 +14,7 @@ from liftwise.data.numbers import number_column
 from liftwise.data.reading import Reading
 from liftwise.data.results import Key, MetricSummary, Summarized
 from liftwise.data.sources import read
-from liftwise.data.table import Table
+from liftwise.data.table import PROBE_ROWS, Table
 from liftwise.data.times import time_column, time_keys
 from liftwise.errors import InputError
 from liftwise.inference.summaries import Moments
@@ -48,7 +48,9 @@ class Pass:
     def __post_init__(self) -> None:
         self.numbers: dict[str, pl.Expr] = {}
         self.arms: dict[Any, str | None] = {}
-        self.keys = {"arm": labels.label_column(self.table, self.variant) if self.variant else pl.lit("")}
+        self.keys = {
+            "arm": labels.label_column(self.table, self.variant) if self.variant is not None else pl.lit("")
+        }
         if self.by is not None:
             self.keys["by"] = (time_column if self.time else labels.label_column)(self.table, self.by)
 
@@ -56,17 +58,21 @@ class Pass:
         table = self.table
         columns = list(dict.fromkeys(map(measures.column_of, metrics.values())))
         self.numbers = {name: number_column(table, name, self.reading) for name in columns}
-        probe = self._probe()
-        kinds = {name: measures.candidates(metric, table, probe) for name, metric in metrics.items()}
-        requests = [r for group in kinds.values() for kind in group for r in measures.requests_of(kind)]
-        cells, without_arm = self._aggregate(requests)
+        # A column that opens with only 0 and 1 almost always goes on so. If not, aggregate for both kinds.
+        for probe in (self._probe(), None):
+            kinds = {name: measures.candidates(metric, table, probe) for name, metric in metrics.items()}
+            requests = [r for group in kinds.values() for kind in group for r in measures.requests_of(kind)]
+            cells, without_arm = self._aggregate(requests)
+            guessed = [kinds[name][-1] for name, metric in metrics.items() if isinstance(metric, str)]
+            if not any(measures.count_refused(kind, cells.values()) for kind in guessed):
+                break
 
         by_arm: dict[str, list[Group]] = {}
         for (arm, _), group in cells.items():
             by_arm.setdefault(arm, []).append(group)
-        if self.variant and not cells:
+        if self.variant is not None and not cells:
             raise InputError(f"Column {self.variant!r} is empty. Name the column that holds the arms.")
-        if self.variant and (footer := find_footer(by_arm, columns)) is not None:
+        if self.variant is not None and (footer := find_footer(by_arm, columns)) is not None:
             raise InputError(
                 f"{table.place(self.variant, self.rows_of(footer))}, which looks like a footer or a row of "
                 "totals rather than an arm. Remove that row."
@@ -86,22 +92,28 @@ class Pass:
 
     def rows_of(self, arm: str | None) -> pl.Expr:
         """True in the rows of `arm`, or with None, of any arm."""
-        if not self.variant:
+        if self.variant is None:
             return pl.lit(True)
         spellings = [value for value, name in self.arms.items() if name is not None and arm in (name, None)]
         return pl.any_horizontal(self.keys["arm"] == pl.lit(value) for value in spellings)
 
-    def _frame(self, keys: Mapping[str, pl.Expr]) -> pl.LazyFrame:
+    def _clean(self, rows: pl.LazyFrame, keys: Mapping[str, pl.Expr]) -> pl.LazyFrame:
         numbers = {self.table.slots[name]: number for name, number in self.numbers.items()}
-        return self.table.frame.select(**keys, **numbers)
+        return rows.select(**keys, **numbers)
 
     def _probe(self) -> pl.DataFrame | None:
         """The first rows of a large table, refused at once if they hold too many arms or groups."""
-        if self.table.height is not None and self.table.height <= labels.PROBE_ROWS:
+        if self.table.height is not None and self.table.height <= PROBE_ROWS:
             return None
-        probe = self._frame(self.keys).head(labels.PROBE_ROWS).collect()
-        if self.variant:
-            labels.check_arm_count(self.variant, probe["arm"].unique())
+        rows = self.table.frame if self.table.opening is None else self.table.opening
+        probe = self._clean(rows.head(PROBE_ROWS), self.keys).collect()
+        if self.variant is not None:
+            found = probe["arm"].unique()
+            labels.check_arm_count(self.variant, found)
+            named = found.filter(
+                pl.Series([bool(labels.arm_name(value)) for value in found], dtype=pl.Boolean)
+            )
+            probe = probe if len(named) == len(found) else probe.filter(pl.col("arm").is_in(named.implode()))
         if self.by is not None:
             labels.check_group_count(self.by, probe["by"].n_unique())
         return probe
@@ -110,13 +122,16 @@ class Pass:
         """The sums by arm and group, and for every group its number of rows without an arm."""
 
         def run(keys: Mapping[str, pl.Expr]) -> Groups:
-            return aggregate(nw.from_native(self._frame(keys)), list(keys), self.table.slots, requests)
+            frame = nw.from_native(self._clean(self.table.frame, keys))
+            return aggregate(frame, list(keys), self.table.slots, requests)
 
         groups = run(self.keys)
         if not any(group.rows for group in groups.values()):
             raise InputError("The table has no rows. It needs one row per unit below its header.")
         found = {key[0] for key in groups}
-        self.arms = labels.arm_names(self.table, self.variant, found) if self.variant else {"": ""}
+        self.arms = (
+            labels.arm_names(self.table, self.variant, found) if self.variant is not None else {"": ""}
+        )
         names: list[dict[Any, Any]] = [self.arms]
         if self.by is not None:
             names.append(self._group_names(self.by, {key[1] for key in groups}))

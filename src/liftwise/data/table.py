@@ -10,6 +10,8 @@ import polars as pl
 from liftwise.errors import InputError, listing, suggestion
 
 ROW = "row"
+# This many rows are looked at before any grouping, so that a column of ids is refused at once.
+PROBE_ROWS = 30_000
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class Table:
     height: int | None = None  # where known without reading
     first_row: int = 1  # as a spreadsheet would number it
     separator: str | None = None
+    opening: pl.LazyFrame | None = None  # the first rows, where that is quicker than `frame.head`
 
     def column(self, name: str) -> pl.Expr:
         return pl.col(self.slots[name])
