@@ -35,7 +35,8 @@ def number(value: float, precision: float | None = None, *, signed: bool = False
         precision = abs(value) / 10
     if value == 0 or abs(value) < 1e-3 * precision:
         return "0"
-    decimals = max(0, 1 - floor(log10(precision)))
+    # A bound just clear of zero keeps a digit, so that it never seems to contradict the verdict.
+    decimals = max(0, 1 - floor(log10(precision)), -floor(log10(abs(value))))
     if decimals > 8 or abs(value) >= 1e13:
         digits = min(12, max(1, 1 + floor(log10(abs(value))) - floor(log10(precision))))
         return f"{value:{sign}.{digits}e}"

@@ -31,27 +31,42 @@ def corner_checks(metric: MetricResult) -> Iterator[Check]:
         small = ", ".join(
             f"{arm.name!r} has {counted(arm.n, 'unit')}" for arm in metric.arms.values() if arm.n < least
         )
-        message = f"The effect cannot be estimated: {small}. Every arm needs at least {counted(least, 'unit')} with a value."
+        message = (
+            f"The effect cannot be estimated: {small}. Every arm needs at least {counted(least, 'unit')} "
+            "with a value."
+        )
         yield Check("not_estimable", "warning", metric.name, message)
         return
     if Note.NO_SPREAD in notes:
-        message = "The effect cannot be estimated: there is no spread in any arm, so nothing shows how large the noise is."
+        message = (
+            "The effect cannot be estimated: there is no spread in any arm, so nothing shows how large the "
+            "noise is."
+        )
         yield Check("not_estimable", "warning", metric.name, message)
     if Note.NO_EVENTS in notes:
         what = "no events in any arm" if metric.figures.observed[0, 0] == 0 else "no failures in any arm"
-        message = f"There are {what}. The data bound each rate, but what is shown for the effect rests on the prior."
+        message = (
+            f"There are {what}. The data bound each rate, but what is shown for the effect rests on the "
+            "prior."
+        )
         yield Check("no_events", "warning", metric.name, message)
     if Note.HALF_EVENT in notes:
         message = (
-            "With an arm at 0% or 100%, a flat prior gives no posterior. Half an event was added to each arm."
+            "With an arm at 0% or 100%, this prior gives no posterior. Half an event was added to each arm."
         )
         yield Check("half_event", "warning", metric.name, message)
     if Note.NO_RATIO in notes:
-        message = "A mean is zero, negative or too near zero for a ratio to mean anything, so the difference is analysed, not the lift."
+        message = (
+            "A mean is zero, negative or too near zero for a ratio to mean anything, so the difference is "
+            "analysed, not the lift."
+        )
         yield Check("no_ratio", "info", metric.name, message)
     if Note.BORROWED_SPREAD in notes and isinstance(batch, MomentsBatch):
         constant = listing(name for name, sd in zip(names, batch.sd[:, 0], strict=True) if sd == 0)
-        message = f"All values are the same in {constant}. That is not taken as certainty: the other arms' spread is used."
+        message = (
+            f"All values are the same in {constant}. That is not taken as certainty: the other arms' spread "
+            "is used."
+        )
         yield Check("no_spread", "warning", metric.name, message)
 
 
@@ -63,7 +78,10 @@ def missing_values(
             f"{gone:,} of {n:,} in {arm!r}" for arm, n, gone in zip(arms, units, missing, strict=True) if gone
         ]
         shown = ", ".join(each[:6]) + (f" and {counted(len(each) - 6, 'more arm')}" if len(each) > 6 else "")
-        message = f"Left out {counted(sum(missing), 'empty cell')}: {shown}. If empty means 0, fill the cells in first."
+        message = (
+            f"Left out {counted(sum(missing), 'empty cell')}: {shown}. If empty means 0, fill the cells in "
+            "first."
+        )
         yield Check("missing_values", "warning", metric, message)
 
 

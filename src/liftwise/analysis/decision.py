@@ -67,11 +67,14 @@ def decide(metrics: Sequence[MetricResult], checks: Sequence[Check], rule: Rule)
         return Decision("keep_control", None, f"Keep {control}: {finding} {_size(leader, rule)}.")
     subject = f"the leading arm, {arm}," if several else arm
     reason = (
-        f"No clear answer yet: {subject} has a {chance(leader.prob_better)} chance of being better than {control} "
-        f"on {name}, with {_size(leader, rule)}."
+        f"No clear answer yet: {subject} has a {chance(leader.prob_better)} chance of being better than "
+        f"{control} on {name}, with {_size(leader, rule)}."
     )
     if leader.verdict == "better":
-        reason += f" Among {len(effects)} treated arms one can look this good by luck, so shipping takes {chance(bar)}."
+        reason += (
+            f" Among {len(effects)} treated arms one can look this good by luck, so shipping takes "
+            f"{chance(bar)}."
+        )
     return Decision("continue", None, reason)
 
 
@@ -79,4 +82,7 @@ def _size(effect: Effect, rule: Rule) -> str:
     low, middle, high = effect.spelled()
     if high == phrases.NO_LIMIT:
         return f"a lift of at least {low} (the {share(rule.level)} interval has no useful upper end)"
-    return f"a {'lift' if effect.has_lift else 'difference'} of {middle} ({share(rule.level)} interval {low} to {high})"
+    return (
+        f"a {'lift' if effect.has_lift else 'difference'} of {middle} ({share(rule.level)} interval {low} "
+        f"to {high})"
+    )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from liftwise.analysis.figures import Estimates
+from liftwise.analysis.figures import Estimates, Figures
 from liftwise.errors import InputError
 from liftwise.inference.arrays import Array, Index
 
@@ -20,13 +20,17 @@ _CHUNK = 4096
 
 
 class Distribution:
-    """A posterior. `low` and `high` end its equal-tailed interval. A figure that does not exist is NaN.
+    """A posterior. `low` and `high` end its equal-tailed interval. A figure that does not exist is NaN."""
 
-    `observed` is the plain estimate of the same quantity from the data.
-    """
+    def __init__(self, figures: Figures, quantity: str, row: int) -> None:
+        self._figures, self._quantity, self._row = figures, quantity, row
+        self._estimates: Estimates = getattr(figures, quantity)
 
-    def __init__(self, estimates: Estimates, row: int, observed: float = nan) -> None:
-        self._estimates, self._row, self.observed = estimates, row, float(observed)
+    @property
+    def observed(self) -> float:
+        """The plain estimate of the same quantity from the data, where there is one."""
+        observed = getattr(self._figures, f"observed_{self._quantity}", None)
+        return nan if observed is None else float(observed[self._row])
 
     @property
     def low(self) -> float:

@@ -100,7 +100,7 @@ def compare(
     batch, shape = stack(named)
     if shape:
         raise InputError("compare takes single numbers. For arrays of experiments, use compare_many.")
-    if not batch.n.all():
+    if 0 in batch.n:
         raise InputError(
             f"Arm {list(named)[batch.n.argmin()]!r} has no units. Leave it out, or give its counts."
         )
@@ -137,7 +137,8 @@ def lower_metrics(metrics: Mapping[str, Metric | str], lower_is_better: bool | I
     lower = {lower_is_better} if isinstance(lower_is_better, str) else set(lower_is_better)
     for name in lower - set(metrics):
         raise InputError(
-            f"Lower is said to be better for {name!r}, which is not a metric.{suggestion(name, metrics)} The metrics are {listing(metrics)}."
+            f"Lower is said to be better for {name!r}, which is not a "
+            f"metric.{suggestion(name, metrics)} The metrics are {listing(metrics)}."
         )
     return lower | {
         name for name, metric in metrics.items() if isinstance(metric, Metric) and metric.lower_is_better
@@ -170,5 +171,6 @@ def _find_control(arms: Sequence[str], control: str | int | None) -> str | None:
     if control is None:
         return None
     raise InputError(
-        f"There is no arm {str(control)!r} to be the control.{suggestion(str(control), arms)} The arms are {listing(arms, 100)}."
+        f"There is no arm {str(control)!r} to be the control.{suggestion(str(control), arms)} The arms "
+        f"are {listing(arms, 100)}."
     )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +12,7 @@ from liftwise.inference.arrays import Array, Index, quiet
 from liftwise.inference.batch import Batch, CountsBatch
 from liftwise.inference.distributions import Distributions
 from liftwise.inference.fit import Fit, Note
+from liftwise.lazy import lazy
 
 
 @dataclass(frozen=True)
@@ -23,12 +23,12 @@ class Estimates:
     rows: Index
     rule: Rule
 
-    @cached_property
+    @lazy
     def points(self) -> Array:
         """The interval's low end, the median and the high end, along the first axis."""
         return self.distributions.quantile(self.rows, self.rule.points)
 
-    @cached_property
+    @lazy
     def moments(self) -> tuple[Array, Array]:
         return self.distributions.moments(self.rows)
 
@@ -42,43 +42,43 @@ class Figures:
     rule: Rule
     sign: int
 
-    @cached_property
+    @lazy
     def prob_better(self) -> Array:
         return self.fit.posterior.prob_ahead(self.sign)
 
-    @cached_property
+    @lazy
     def prob_worse(self) -> Array:
         return self.fit.posterior.prob_ahead(-self.sign)
 
-    @cached_property
+    @lazy
     def prob_best(self) -> Array:
         return self.fit.posterior.prob_best(self.sign)
 
-    @cached_property
+    @lazy
     def expected_loss(self) -> Array:
         return self.fit.posterior.expected_loss(self.sign)
 
-    @cached_property
+    @lazy
     def effect(self) -> Estimates:
         return self._per_pair(self.fit.posterior.effect)
 
-    @cached_property
+    @lazy
     def lift(self) -> Estimates:
         return self._per_pair(self.fit.lift)
 
-    @cached_property
+    @lazy
     def difference(self) -> Estimates:
         return self._per_pair(self.fit.posterior.difference)
 
-    @cached_property
+    @lazy
     def treated(self) -> Estimates:
         return self._per_pair(self.fit.posterior.treated)
 
-    @cached_property
+    @lazy
     def control(self) -> Estimates:
         return self._per_experiment(self.fit.posterior.control)
 
-    @cached_property
+    @lazy
     def sigma(self) -> Estimates:
         return self._per_experiment(self.fit.posterior.sigma)
 
@@ -88,7 +88,7 @@ class Figures:
     def _per_experiment(self, distributions: Distributions) -> Estimates:
         return Estimates(distributions, np.arange(self.fit.posterior.size), self.rule)
 
-    @cached_property
+    @lazy
     @quiet
     def observed(self) -> Array:
         """Each arm's rate or mean in the data, as arms × experiments."""
@@ -96,21 +96,27 @@ class Figures:
         values = batch.successes / batch.n if isinstance(batch, CountsBatch) else batch.mean
         return values[:, self.fit.experiments]
 
-    @cached_property
+    @property
+    def observed_control(self) -> Array:
+        return np.asarray(self.observed[0])
+
+    @property
+    def observed_treated(self) -> Array:
+        return self.observed[1:].ravel()
+
+    @property
+    def observed_difference(self) -> Array:
+        return np.ravel(self.observed[1:] - self.observed[0])
+
+    @lazy
     @quiet
     def observed_lift(self) -> Array:
-        gap = self.observed[1:] - self.observed[0]
         if self.fit.logs:
-            return np.asarray(np.expm1(gap).ravel())
-        return np.asarray(
-            np.where(
-                (self.observed >= 0).all(axis=0) & (Note.NO_RATIO not in self.fit.notes),
-                gap / self.observed[0],
-                np.nan,
-            ).ravel()
-        )
+            return np.expm1(self.observed_difference)
+        has_ratio = (self.observed >= 0).all(axis=0) & (Note.NO_RATIO not in self.fit.notes)
+        return np.where(has_ratio, (self.observed[1:] - self.observed[0]) / self.observed[0], np.nan).ravel()
 
-    @cached_property
+    @lazy
     def _rope(self) -> tuple[Estimates, Array]:
         """The quantity that is held against the rope, and the rope's half-width in its unit."""
         width = np.full(len(self.fit.posterior.pairs), float(self.rule.rope))
@@ -118,13 +124,13 @@ class Figures:
             return self.lift, width
         return self.difference, width * np.tile(np.abs(self.observed[0]), len(self.observed) - 1)
 
-    @cached_property
+    @lazy
     def prob_negligible(self) -> Array:
         estimates, width = self._rope
         below, above = estimates.distributions.cdf(estimates.rows, np.array([-width, width]))
         return np.asarray(np.maximum(above - below, 0.0))
 
-    @cached_property
+    @lazy
     def verdict(self) -> NDArray[np.str_]:
         estimates, width = self._rope
         inside = (estimates.points[0] >= -width) & (estimates.points[2] <= width)

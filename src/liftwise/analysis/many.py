@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,19 +11,21 @@ from numpy.typing import NDArray
 
 from liftwise.analysis.figures import Figures
 from liftwise.analysis.rule import Rule
-from liftwise.inference.arrays import Array
-from liftwise.inference.batch import Batch, stack
+from liftwise.inference.arrays import Array, Index
+from liftwise.inference.batch import Batch, select, stack
 from liftwise.inference.fit import fit
 from liftwise.inference.models import Model, chosen_model
 from liftwise.inference.summaries import Summary
+from liftwise.lazy import lazy
+from liftwise.parallel import in_parallel
 
 if TYPE_CHECKING:
     import polars
 
 Read = Callable[[Figures], Mapping[str, NDArray[Any]]]
 
-# Pairs of arms integrated at a time: enough to hide the cost of a NumPy call, and few enough for the cache.
-_CHUNK = 512
+# Pairs of arms integrated at a time: enough that threads seldom wait for the interpreter.
+_CHUNK = 4096
 # With a shared σ, each experiment is itself a batch of about this many.
 _SIGMA_NODES = 64
 
@@ -38,24 +38,14 @@ def read_in_chunks(
     `read` returns arrays whose last axis runs over the experiments of one fit.
     """
     arms, size = batch.n.shape
-    step = max(1, _CHUNK // (arms - 1) // (_SIGMA_NODES if model.sigma else 1))
+    step = max(1, _CHUNK // (1 if arms == 2 else 16 * arms) // (_SIGMA_NODES if model.sigma else 1))
 
-    def work(start: int) -> list[tuple[NDArray[np.intp], Mapping[str, NDArray[Any]]]]:
-        chunk = batch._make(field[:, start : start + step] for field in batch)
-        return [
-            (start + each.experiments, read(Figures(chunk, each, rule, sign)))
-            for each in fit(chunk, model, logs=logs)
-        ]
+    def work(start: int) -> list[tuple[Index, Mapping[str, NDArray[Any]]]]:
+        chunk = select(batch, slice(start, start + step))
+        fits = fit(chunk, model, logs=logs)
+        return [(start + each.experiments, read(Figures(chunk, each, rule, sign))) for each in fits]
 
-    starts = range(0, size, step)
-    if len(starts) > 1:
-        from concurrent.futures import ThreadPoolExecutor
-
-        # NumPy releases the interpreter lock while it computes. Past a few threads, they queue for it.
-        with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
-            parts = [part for chunk in pool.map(work, starts) for part in chunk]
-    else:
-        parts = work(0)
+    parts = [part for chunk in in_parallel(work, range(0, max(size, 1), step)) for part in chunk]
     order = np.argsort(np.concatenate([experiments for experiments, _ in parts]))
     return {
         name: np.concatenate([values[name] for _, values in parts], axis=-1)[..., order]
@@ -107,7 +97,7 @@ class Many:
         figures = read_in_chunks(self._batch, *self._settings, read)
         return {name: values.reshape(values.shape[:-1] + self._shape) for name, values in figures.items()}
 
-    @cached_property
+    @lazy
     def _headline(self) -> dict[str, NDArray[Any]]:
         return self._read(_headline)
 
@@ -136,17 +126,17 @@ class Many:
     def lift(self) -> Lifts:
         return Lifts(*self._headline["lift"])
 
-    @cached_property
+    @lazy
     def difference(self) -> Differences:
         return Differences(
             *self._read(lambda f: {"": np.vstack([f.difference.points, *f.difference.moments])})[""]
         )
 
-    @cached_property
+    @lazy
     def prob_negligible(self) -> Array:
         return self._read(lambda figures: {"": figures.prob_negligible})[""]
 
-    @cached_property
+    @lazy
     def log_bayes_factor(self) -> Array:
         return self._read(lambda figures: {"": figures.fit.posterior.log_bayes_factor})[""]
 

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from math import isfinite, nan
+from math import isfinite
 from typing import TYPE_CHECKING, Any
 
 from liftwise import phrases
@@ -17,6 +16,7 @@ from liftwise.inference.batch import Batch, CountsBatch
 from liftwise.inference.fit import Note, fit
 from liftwise.inference.models import DEFAULT_PRIOR, Difference, Independent, Lift, Model
 from liftwise.inference.priors import Flat, Prior
+from liftwise.lazy import lazy
 
 if TYPE_CHECKING:
     import polars
@@ -56,9 +56,9 @@ class MetricResult:
     @property
     def sigma(self) -> Distribution | None:
         """The standard deviation that the arms share, if the model has one."""
-        return None if self.model.sigma is None else Distribution(self.figures.sigma, 0)
+        return None if self.model.sigma is None else Distribution(self.figures, "sigma", 0)
 
-    @cached_property
+    @lazy
     def data_alone(self) -> MetricResult:
         """The same data under flat priors."""
         model, batch = self.model, self.figures.batch
@@ -129,8 +129,8 @@ class Arm:
     @property
     def posterior(self) -> Distribution:
         if self._index == 0:
-            return Distribution(self._figures.control, 0, self.observed)
-        return Distribution(self._figures.treated, self._index - 1, self.observed)
+            return Distribution(self._figures, "control", 0)
+        return Distribution(self._figures, "treated", self._index - 1)
 
     @property
     def mean(self) -> float:
@@ -211,21 +211,17 @@ class Effect:
     @property
     def lift(self) -> Distribution:
         """θ_k / θ_0 − 1, as a fraction."""
-        figures = self.metric.figures
-        return Distribution(figures.lift, self._index, figures.observed_lift[self._index])
+        return Distribution(self.metric.figures, "lift", self._index)
 
     @property
     def difference(self) -> Distribution:
         """θ_k − θ_0."""
-        figures = self.metric.figures
-        return Distribution(
-            figures.difference, self._index, figures.observed[self._index + 1, 0] - figures.observed[0, 0]
-        )
+        return Distribution(self.metric.figures, "difference", self._index)
 
     @property
     def posterior(self) -> Distribution:
         """The effect on the scale of its prior: the log lift, the difference or the log odds ratio."""
-        return Distribution(self.metric.figures.effect, self._index, nan)
+        return Distribution(self.metric.figures, "effect", self._index)
 
     @property
     def data_alone(self) -> Effect | None:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from liftwise.analysis.checks import Check, corner_checks
 from liftwise.analysis.decision import Decision, decide
 from liftwise.analysis.metric_result import Effect, MetricResult, pick
 from liftwise.analysis.rule import Rule
+from liftwise.lazy import lazy
 
 if TYPE_CHECKING:
     import polars
@@ -48,14 +48,14 @@ class Result:
             metric, arm = None, metric
         return self.metric(metric).effect(arm)
 
-    @cached_property
+    @lazy
     def checks(self) -> list[Check]:
         return [
             *self._data_checks,
             *(check for metric in self.metrics.values() for check in corner_checks(metric)),
         ]
 
-    @cached_property
+    @lazy
     def decision(self) -> Decision:
         return decide(list(self.metrics.values()), self.checks, self.rule)
 

@@ -58,7 +58,10 @@ def compare(
         list[str],
         typer.Argument(
             metavar="ARM...",
-            help="K/N for conversions or n=N,mean=M,sd=S for a mean, optionally after NAME: . The first is the control.",
+            help=(
+                "K/N for conversions or n=N,mean=M,sd=S for a mean, optionally after NAME: . The first is "
+                "the control."
+            ),
         ),
     ],
     control: Annotated[

@@ -24,8 +24,8 @@ def parse_arms(texts: Sequence[str]) -> dict[str, Summary]:
             arms[name] = _summary(figures)
         except ValueError:
             raise InputError(
-                f"Cannot read the arm {text!r}. Write successes/trials, as in 120/1000, or n=500,mean=12.3,sd=4.1. "
-                "Either may start with a name and a colon."
+                f"Cannot read the arm {text!r}. Write successes/trials, as in 120/1000, or "
+                "n=500,mean=12.3,sd=4.1. Either may start with a name and a colon."
             ) from None
     return arms
 
@@ -43,7 +43,7 @@ def _summary(figures: str) -> Summary:
 
 
 def _count(text: str) -> float:
-    """A count has no decimals, so 1,000 can only be a thousand, and 1.000 is refused rather than read as 1."""
+    """A count has no decimals, so 1,000 is a thousand. 1.000 is refused rather than read as 1."""
     text = text.strip()
     if re.fullmatch(r"\d{1,3}\.\d{3}", text) and not text.startswith("0"):
         raise ValueError

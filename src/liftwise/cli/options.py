@@ -44,8 +44,8 @@ PriorOption = Annotated[
     option(
         "Model",
         "SPEC",
-        "flat, normal(m,sd), cauchy(m,s), t(df,m,s), uniform(a,b), beta(a,b), gamma(shape,rate) or invgamma(a,b). "
-        "Quote it in the shell. By default cauchy(0,0.1) on the log lift.",
+        "flat, normal(m,sd), cauchy(m,s), t(df,m,s), uniform(a,b), beta(a,b), gamma(shape,rate) or "
+        "invgamma(a,b). Quote it in the shell. By default cauchy(0,0.1) on the log lift.",
     ),
 ]
 Baseline = Annotated[str | None, option("Model", "SPEC", "A prior on the control's own rate or mean.")]

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from liftwise.errors import InputError
-from liftwise.inference.arrays import Array, Mask
+from liftwise.inference.arrays import Array, Index, Mask, every
 from liftwise.inference.summaries import Counts, Moments, Summary
 
 MOST_ARMS = 100
@@ -29,6 +29,7 @@ class MomentsBatch(NamedTuple):
 
 
 Batch = CountsBatch | MomentsBatch
+AnyBatch = TypeVar("AnyBatch", bound=Batch)
 
 
 def stack(arms: Mapping[str, Summary]) -> tuple[Batch, tuple[int, ...]]:
@@ -62,6 +63,10 @@ def stack(arms: Mapping[str, Summary]) -> tuple[Batch, tuple[int, ...]]:
     return batch, numbers.shape[1:]
 
 
+def select(batch: AnyBatch, experiments: Index | slice) -> AnyBatch:
+    return type(batch)(*(field[:, experiments] for field in batch))
+
+
 def _check(batch: Batch, names: list[str]) -> None:
     n = batch.n
     rules: list[tuple[Mask, str]] = [
@@ -81,7 +86,7 @@ def _check(batch: Batch, names: list[str]) -> None:
         )
         rules.append((((batch.sd >= 0) & (batch.sd <= 1e100)) | (n < 2), "The sd must be from 0 to 1e100."))
     for holds, rule in rules:
-        if not holds.all():
+        if not every(holds):
             arm, index = np.argwhere(~holds)[0]
             first, second, *third = (f"{field[arm, index]:.15g}" for field in batch[:3])
             figures = (

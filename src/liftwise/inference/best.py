@@ -82,8 +82,10 @@ def _leading(table: Table, sign: int) -> Array:
     """For each arm and panel, the chance that the arm is in the panel and ahead of all the others."""
     below = lobatto.RUNNING_INTEGRAL @ table.density
     below += table.mass_before[:, None]
-    beaten = np.clip(below if sign > 0 else 1 - below, 1e-100, 1.0)
-    leading: Array = lobatto.WEIGHTS @ (table.density * beaten.prod(axis=0) / beaten)
+    beaten = np.maximum(below if sign > 0 else 1 - below, 1e-100, out=below)
+    rest = np.divide(beaten.prod(axis=0), beaten, out=beaten)
+    rest *= table.density
+    leading: Array = lobatto.WEIGHTS @ rest
     return leading
 
 

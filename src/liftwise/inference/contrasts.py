@@ -11,10 +11,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from liftwise.inference.arrays import Array, Index, Real
+from liftwise.inference.arrays import Array, Index, Real, some
 from liftwise.inference.joint import Along
 from liftwise.inference.links import LOG, LOGIT, softplus
-from liftwise.inference.quadrature.features import Feature, blend
+from liftwise.inference.quadrature.features import Feature, blend, modes
 
 
 @dataclass(frozen=True)
@@ -133,6 +133,16 @@ class Contrast(Along, ABC):
         u = control.centre + share * (treated.centre + joint.position(pairs) - effect - control.centre)
         return self.contrast(joint.likelihood.anchor[joint.rows(pairs)[0]], u, np.asarray(effect))
 
+    def at_modes(self, pairs: Index) -> list[Array]:
+        """t at each pairing of the two arms' possible modes, where a prior on each arm conflicts with it."""
+        joint = self.joint
+        anchor, position = joint.likelihood.anchor[joint.rows(pairs)[0]], joint.position(pairs)
+        return [
+            self.contrast(anchor, np.asarray(control.centre), treated.centre + position - control.centre)
+            for control in modes(joint.control_features(pairs))
+            for treated in modes(joint.treated_features(pairs))
+        ]
+
     @property
     def rough(self) -> bool:
         return super().rough or not self._prior_is_centred
@@ -212,16 +222,20 @@ class AlongRelative(Contrast):
         joint = self.joint
         anchor = joint.likelihood.anchor[joint.rows(rows)[0]]
         control = joint.control_features(rows)
-        # With θ₀ > 0, the treated arm's offset is (1 + t) u₀ + t · anchor − position.
-        shift, stretch = joint.position(rows) - t * anchor, 1 / np.abs(1 + t)
-        treated = [
-            feature.shifted(shift).scaled(stretch).only(t > -1) for feature in joint.treated_features(rows)
-        ]
-        if self._prior_is_centred:
-            return control + treated
-        baselines = self._prior_landmarks(rows) / t
-        marks = np.where((baselines > 0) & (baselines < np.inf), baselines - anchor, np.nan)
-        return [*control, *treated, Feature(0.0, np.inf, marks=marks)]
+        position = joint.position(rows)
+        features = [*control]
+        for feature in joint.treated_features(rows):
+            # With θ₀ > 0, the treated arm's offset is (1 + t) u₀ + t · anchor − position.
+            features.append(feature.shifted(position - t * anchor).scaled(1 / np.abs(1 + t)).only(t > -1))
+            if some(t > 1):
+                # The control's tail reaches below 0, where a lift above 100% has a second solution.
+                centre = (anchor + position + feature.centre) / (1 - t) - anchor
+                features.append(Feature(centre, feature.scale / (t - 1), 0.0).only(t > 1))
+        if not self._prior_is_centred:
+            baselines = self._prior_landmarks(rows) / t
+            baselines = np.where((baselines > 0) & (baselines < np.inf), baselines, np.nan)
+            features.append(Feature(0.0, np.inf, marks=np.vstack([baselines, -baselines]) - anchor))
+        return features
 
     def log_density(self, rows: Index, t: Array, v: Array) -> tuple[Array, None]:
         joint = self.joint

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from liftwise.inference.arrays import Array, Index, Real, quiet
 from liftwise.inference.links import IDENTITY, LOG, Link
 from liftwise.inference.quadrature.table import Table
+from liftwise.lazy import lazy
 
 
 class Distributions:
@@ -73,7 +73,7 @@ class Tabulated(Distributions):
     def exponentiated(self) -> Distributions:
         return Tabulated(self.table, LOG)
 
-    @cached_property
+    @lazy
     @quiet
     def _moments(self) -> tuple[Array, Array]:
         row = self.table.mesh.row

@@ -41,7 +41,7 @@ class Joint:
         return pairs if self.likelihood.arms == 2 else pairs % size, pairs + size
 
     def position(self, pairs: Index) -> Array:
-        return self.likelihood.position[pairs + self.likelihood.size]
+        return np.asarray(self.likelihood.position[pairs + self.likelihood.size])
 
     def log_prior(self, pairs: Index, effect: Array) -> Array:
         if self.unit is None:
@@ -54,6 +54,12 @@ class Joint:
         if self.unit is None:
             return features
         return [feature.scaled(self.unit[self.rows(pairs)[0]]) for feature in features]
+
+    def prior_outline(self, pairs: Index) -> list[Feature]:
+        """The prior's features and its hard edges. Against heavy-tailed arms, each edge can make a mode."""
+        features = self.prior_features(pairs)
+        edges = [edge for feature in features for edge in (feature.lower, feature.upper)]
+        return features + [Feature(edge, 1e-100, 0.0) for edge in edges if np.isfinite(edge).all()]
 
     def log_control(self, pairs: Index, u: Array) -> Array:
         controls = self.rows(pairs)[0]
@@ -125,7 +131,7 @@ class AlongBaseline(Along):
 
     def outer_features(self, pairs: Index) -> list[Feature]:
         joint = self.joint
-        prior = [feature.mirrored() for feature in joint.prior_features(pairs)]
+        prior = [feature.mirrored() for feature in joint.prior_outline(pairs)]
         return [
             feature.shifted(joint.position(pairs)) for feature in sums(joint.treated_features(pairs), prior)
         ]
@@ -148,7 +154,7 @@ class AlongTreated(Along):
 
     def outer_features(self, pairs: Index) -> list[Feature]:
         joint = self.joint
-        rest = sums(joint.control_features(pairs), joint.prior_features(pairs))
+        rest = sums(joint.control_features(pairs), joint.prior_outline(pairs))
         return [feature.shifted(-joint.position(pairs)) for feature in rest]
 
     def features(self, rows: Index, t: Array) -> list[Feature]:

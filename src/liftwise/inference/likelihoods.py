@@ -11,14 +11,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from liftwise.inference.arrays import Array, Index, Mask, Real
+from liftwise.inference.arrays import Array, Index, Mask, Real, some
 from liftwise.inference.links import IDENTITY, LOG, LOGIT, Link
 from liftwise.inference.priors import Prior
 from liftwise.inference.quadrature.features import Feature
 
 
 class Likelihood(ABC):
-    """`anchor` is θ at offset 0. `position` is how far that lies, on the link's scale, above the control's."""
+    """`anchor` is θ at offset 0. `position` is its distance from the control's, on the link's scale."""
 
     def __init__(self, link: Link, anchor: Array, position: Array) -> None:
         self.link = link
@@ -89,15 +89,18 @@ class LogBinomial(_Binomial):
         f0, f1 = self.misses[controls], self.misses[treated]
         log_a0 = np.minimum(-effect, 0.0)
         a0, a1 = np.exp(log_a0), np.exp(effect + log_a0)
-        b0, b1 = a0 * (events + f0), a1 * (events + f1)
-        larger = 2 * events / (b0 + b1 + np.sqrt(np.square(b0 - b1) + 4 * f0 * f1 * a0 * a1))
-        odds0, odds1 = a0 / (1 / larger - a0), a1 / (1 / larger - a1)
-        curve0, curve1 = f0 * odds0 * (1 + odds0), f1 * odds1 * (1 + odds1)
-        variance = 1 / (curve0 + curve1)
-        scale = np.sqrt(variance)
-        skew = scale * (-1 - 2 * (curve0 * odds0 + curve1 * odds1) * variance)
+        g0, g1 = a0 * f0, a1 * f1
+        b0, b1 = a0 * events + g0, a1 * events + g1
+        inverse = (b0 + b1 + np.sqrt(np.square(b0 - b1) + 4.0 * g0 * g1)) / (events + events)
+        odds0, odds1 = a0 / (inverse - a0), a1 / (inverse - a1)
+        slope0, slope1 = f0 * odds0, f1 * odds1
+        # The second and third derivatives are −Σ f o (1 + o) and −Σ f o (1 + o) (1 + 2o), for odds o.
+        curve0, curve1 = slope0 + slope0 * odds0, slope1 + slope1 * odds1
+        curve = curve0 + curve1
+        scale = np.reciprocal(np.sqrt(curve))
+        bend = (curve0 * odds0 + curve1 * odds1) / curve * scale
         upper = self.to_certainty[controls] + log_a0
-        return [Feature(upper + np.log(larger), scale, upper=upper, skew=skew)]
+        return [Feature(upper - np.log(inverse), scale, upper=upper, skew=-(scale + bend + bend))]
 
 
 class LinearBinomial(_Binomial):
@@ -111,7 +114,9 @@ class LinearBinomial(_Binomial):
 
     def log(self, rows: Index, u: Array) -> Array:
         rate, complement = self.anchor[rows], self.complement[rows]
-        return self.successes[rows] * np.log1p(u / rate) + self.failures[rows] * np.log1p(u / -complement)
+        result: Array = self.successes[rows] * np.log1p(u / rate)
+        result += self.failures[rows] * np.log1p(u / -complement)
+        return result
 
     def features(self, rows: Index) -> list[Feature]:
         rate, complement = self.anchor[rows], self.complement[rows]
@@ -240,7 +245,7 @@ def _log_ratios(mean: Array) -> Array:
 
 
 def _plateau(where: Mask) -> Real:
-    return np.where(where, 0.0, np.inf) if where.any() else np.inf
+    return np.where(where, 0.0, np.inf) if some(where) else np.inf
 
 
 def _at(value: Real, rows: Index) -> Real:

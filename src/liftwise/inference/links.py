@@ -21,6 +21,10 @@ def softplus(x: Real) -> Array:
 class Link(ABC):
     """Maps between an offset u and θ, where link(θ) = link(anchor) + u."""
 
+    def __reduce__(self) -> str:
+        """There is one of each link, and it is told by identity, so it pickles by name."""
+        return type(self).__name__.upper()
+
     @abstractmethod
     def rise(self, anchor: Real, u: Real) -> Array:
         """θ − anchor."""

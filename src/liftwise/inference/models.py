@@ -43,9 +43,10 @@ class Model:
     def _check(self) -> None:
         if self.prior is not None and not self.prior.support[0] < 0 < self.prior.support[1]:
             raise InputError(
-                f"The {self.name} model puts its prior on the effect, and {self.prior} rules out one direction "
-                "before any data are seen. Use a prior around 0, such as normal(0,0.05). A prior on the rate or "
-                "mean itself goes on the baseline (--baseline, baseline=) or on every arm (--model independent)."
+                f"The {self.name} model puts its prior on the effect, and {self.prior} rules out one "
+                "direction before any data are seen. Use a prior around 0, such as normal(0,0.05). A "
+                "prior on the rate or mean itself goes on the baseline (--baseline, baseline=) or on "
+                "every arm (--model independent)."
             )
 
 

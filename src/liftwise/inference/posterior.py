@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import cached_property
+from functools import partial
 
 import numpy as np
 
@@ -26,7 +26,9 @@ from liftwise.inference.quadrature.adaptive import tabulate
 from liftwise.inference.quadrature.features import Feature, blend
 from liftwise.inference.quadrature.inner import integrate
 from liftwise.inference.quadrature.mesh import Mesh, mesh_for, mesh_through, shared_mesh
+from liftwise.inference.quadrature.smooth import interpolated
 from liftwise.inference.quadrature.table import Table
+from liftwise.lazy import lazy
 
 
 class Posterior:
@@ -103,23 +105,26 @@ class _Integrated(Posterior):
     def _joint(self) -> Joint:
         return self._own_joint
 
-    @cached_property
+    @lazy
     @quiet
     def _effect_table(self) -> Table:
         slices = AlongEffect(self._joint, gaps=self._likelihood.link is not IDENTITY)
 
+        features = slices.outer_features(self.pairs)
+        mesh = mesh_for(len(self.pairs), features, 0.0)
+        likelihood = interpolated(partial(integrate, slices), *mesh.span())
+
         def integrand(pairs: Index, effect: Array) -> tuple[Array, Array | None]:
-            log_density, gaps = integrate(slices, pairs, effect)
-            log_density += slices.joint.log_prior(pairs, effect)
-            return log_density, gaps
+            log_density, gaps = likelihood(pairs, effect)
+            return log_density + slices.joint.log_prior(pairs, effect), gaps
 
-        return tabulate(integrand, mesh_for(len(self.pairs), slices.outer_features(self.pairs), 0.0))
+        return tabulate(integrand, mesh)
 
-    @cached_property
+    @lazy
     def effect(self) -> Distributions:
         return Tabulated(self._effect_table)
 
-    @cached_property
+    @lazy
     def lift(self) -> Distributions:
         if self._likelihood.link is IDENTITY:
             return Tabulated(self._contrast(AlongRelative(self._joint)))
@@ -127,7 +132,7 @@ class _Integrated(Posterior):
             return Tabulated(self._effect_table, LOG)
         return Tabulated(self._contrast(AlongPath(self._joint, LogitRatio)), LOG)
 
-    @cached_property
+    @lazy
     def difference(self) -> Distributions:
         if self._likelihood.link is IDENTITY:
             return Tabulated(self._effect_table)
@@ -146,10 +151,16 @@ class _Integrated(Posterior):
         spread = np.abs(inner[1] - inner[0])
         marks = np.where(np.abs(marks - inner.mean(axis=0)) < 10 * spread, marks, np.nan)
         focus = Feature(focus.centre, np.fmin(focus.scale, 4 * spread))
-        mesh = mesh_through(
-            len(self.pairs), [marks, 0.0, inner.mean(axis=0) + spread * np.array([[-2.7], [2.7]])], focus
-        )
-        return tabulate(lambda pairs, t: integrate(slices, pairs, t), mesh)
+        bulk = inner.mean(axis=0) + spread * np.array([[-2.7], [2.7]])
+        mesh = mesh_through(len(self.pairs), [marks, bulk, 0.0, *slices.at_modes(self.pairs)], focus)
+        nearest = 1e-9 * spread
+
+        def integrand(pairs: Index, t: Array) -> tuple[Array, Array | None]:
+            return integrate(slices, pairs, np.copysign(np.maximum(np.abs(t), nearest[pairs]), t))
+
+        # Two arms without events can both be exp(−1000), which puts a spike at 0 that no panel could
+        # resolve. So the density is levelled there, and the effect's table tells how much was cut off.
+        return tabulate(integrand, mesh).completed_at_zero(effects, 1e4 * nearest)
 
     def _arms(self, table: Table, rows: slice) -> Distributions:
         anchor = self._likelihood.anchor[rows]
@@ -169,7 +180,7 @@ class _Integrated(Posterior):
 class EffectPosterior(_Integrated):
     """A prior on each effect, and a shared baseline."""
 
-    @cached_property
+    @lazy
     def _joint(self) -> Joint:
         return self._own_joint if self.arms == 2 else replace(self._own_joint, others=self._baseline_table)
 
@@ -182,7 +193,7 @@ class EffectPosterior(_Integrated):
         offsets = np.broadcast_to(u, (self.arms - 1, *u.shape))
         return integrate(AlongBaseline(self._own_joint), pairs, offsets)[0]
 
-    @cached_property
+    @lazy
     @quiet
     def _baseline_mesh(self) -> Mesh:
         experiments, slices = np.arange(self.size), AlongBaseline(self._own_joint)
@@ -191,7 +202,7 @@ class EffectPosterior(_Integrated):
             features += slices.outer_features(pairs)
         return mesh_for(self.size, features)
 
-    @cached_property
+    @lazy
     def _baseline_table(self) -> Table:
         def integrand(experiments: Index, u: Array) -> tuple[Array, Array | None]:
             messages = self._messages(experiments, u)
@@ -200,11 +211,11 @@ class EffectPosterior(_Integrated):
 
         return tabulate(integrand, self._baseline_mesh, resolve_carried=self.arms > 2)
 
-    @cached_property
+    @lazy
     def control(self) -> Distributions:
         return self._arms(self._baseline_table, slice(self.size))
 
-    @cached_property
+    @lazy
     @quiet
     def treated(self) -> Distributions:
         slices = AlongTreated(self._joint)
@@ -219,7 +230,7 @@ class EffectPosterior(_Integrated):
     def log_evidence(self) -> Array:
         return (self._effect_table if self.arms == 2 else self._baseline_table).log_mass
 
-    @cached_property
+    @lazy
     @quiet
     def log_bayes_factor(self) -> Array:
         """The evidence, over the evidence when this arm's effect is 0 and the others keep their prior."""
@@ -255,19 +266,19 @@ class IndependentPosterior(_Integrated):
         mesh = mesh_for(len(rows), self._likelihood.features(rows))
         return tabulate(lambda which, u: (self._likelihood.log(rows[which], u), None), mesh)
 
-    @cached_property
+    @lazy
     def _tables(self) -> tuple[Table, Table]:
         return self._alone(np.arange(self.size)), self._alone(self.pairs + self.size)
 
     @property
-    def effect(self) -> Distributions:  # type: ignore[override]
+    def effect(self) -> Distributions:
         return self.difference
 
-    @cached_property
+    @lazy
     def control(self) -> Distributions:
         return self._arms(self._tables[0], slice(self.size))
 
-    @cached_property
+    @lazy
     def treated(self) -> Distributions:
         return self._arms(self._tables[1], slice(self.size, None))
 
@@ -313,6 +324,6 @@ class PriorOnly(Posterior):
 
 def _mass_ahead(table: Table, sign: int) -> Array:
     """Zero is always a panel edge, so this is a sum of whole panels."""
-    chance = np.minimum(table.total(table.mass * (sign * table.middles > 0)), 1.0)
+    chance = np.minimum(table.total(table.mass * (table.middles > 0 if sign > 0 else table.middles < 0)), 1.0)
     # Identical arms are an exact tie, not one up to rounding.
     return np.where(np.abs(chance - 0.5) < 1e-10, 0.5, chance)

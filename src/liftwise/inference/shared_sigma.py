@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cached_property
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from liftwise.inference.quadrature import lobatto
 from liftwise.inference.quadrature.adaptive import tabulate
 from liftwise.inference.quadrature.features import Feature
 from liftwise.inference.quadrature.mesh import mesh_for
+from liftwise.lazy import lazy
 
 
 class SharedSigma(Posterior):
@@ -36,18 +36,12 @@ class SharedSigma(Posterior):
     ) -> None:
         arms, size = n.shape
         super().__init__(arms, size)
-        units, self._pooled_sd = n.sum(axis=0), pooled_sd
-        df = units - arms
-
-        def at(experiments: Index, u: Array) -> tuple[Array, Posterior]:
-            """At σ = pooled sd · eᵘ: the log density of u apart from the evidence, and the posterior."""
-            sigma = pooled_sd[experiments] * np.exp(u)
-            log_likelihood = -units[experiments] * u - df[experiments] / 2 * np.expm1(-2 * u)
-            posterior = given(np.broadcast_to(experiments, u.shape).ravel(), sigma.ravel())
-            return log_likelihood + prior.log_density(sigma) + u, posterior
+        self._given_sigma, self._prior, self._pooled_sd = given, prior, pooled_sd
+        self._units = n.sum(axis=0)
+        df = self._units - arms
 
         def integrand(experiments: Index, u: Array) -> tuple[Array, None]:
-            log_density, posterior = at(experiments, u)
+            log_density, posterior = self._at(experiments, u)
             return log_density + posterior.log_evidence.reshape(u.shape), None
 
         features = [
@@ -58,7 +52,7 @@ class SharedSigma(Posterior):
             misfit > pooled_sd, np.log(misfit / pooled_sd) + np.array([[-2], [-1], [0]]), np.nan
         )
         mesh = mesh_for(size, [Feature(0.0, (2 * df) ** -0.5), *features], second_mode)
-        self._at, self._table = at, tabulate(integrand, mesh)
+        self._table = tabulate(integrand, mesh)
 
         # Every experiment gets the same number of nodes, the heaviest first. Spare ones have no weight.
         table = self._table
@@ -72,6 +66,13 @@ class SharedSigma(Posterior):
         experiments = np.arange(size).repeat(order.shape[1])
         self._given = given(experiments, pooled_sd[experiments] * np.exp(offsets.ravel()))
 
+    def _at(self, experiments: Index, u: Array) -> tuple[Array, Posterior]:
+        """At σ = pooled sd · eᵘ: the log density of u apart from the evidence, and the posterior."""
+        sigma, units = self._pooled_sd[experiments] * np.exp(u), self._units[experiments]
+        log_likelihood = -units * u - (units - self.arms) / 2 * np.expm1(-2 * u)
+        posterior = self._given_sigma(np.broadcast_to(experiments, u.shape).ravel(), sigma.ravel())
+        return log_likelihood + self._prior.log_density(sigma) + u, posterior
+
     def _mixed(self, parts: Distributions, arms: int) -> Distributions:
         weights = np.tile(self._weights, (arms, 1))
         return Mixed(parts, np.arange(weights.size).reshape(weights.shape), weights)
@@ -79,31 +80,31 @@ class SharedSigma(Posterior):
     def _average(self, figure: Array) -> Array:
         return np.asarray((figure.reshape(-1, *self._weights.shape) * self._weights).sum(axis=-1))
 
-    @cached_property
+    @lazy
     def effect(self) -> Distributions:
         return self._mixed(self._given.effect, self.arms - 1)
 
-    @cached_property
+    @lazy
     def lift(self) -> Distributions:
         return self._mixed(self._given.lift, self.arms - 1)
 
-    @cached_property
+    @lazy
     def difference(self) -> Distributions:
         return self._mixed(self._given.difference, self.arms - 1)
 
-    @cached_property
+    @lazy
     def control(self) -> Distributions:
         return self._mixed(self._given.control, 1)
 
-    @cached_property
+    @lazy
     def treated(self) -> Distributions:
         return self._mixed(self._given.treated, self.arms - 1)
 
-    @cached_property
+    @lazy
     def sigma(self) -> Distributions:
         return Tabulated(self._table, LOG, self._pooled_sd, self._pooled_sd)
 
-    @cached_property
+    @lazy
     def log_bayes_factor(self) -> Array:
         """Without the effect, σ must take up the gap between the arms. So it is integrated afresh."""
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from liftwise.inference.arrays import Array, Index, Mask, quiet
+from liftwise.inference.arrays import Array, Index, Mask, every, quiet, some
 from liftwise.inference.quadrature import lobatto
 from liftwise.inference.quadrature.mesh import Axis, Mesh
 from liftwise.inference.quadrature.table import Table
@@ -26,6 +26,8 @@ _TAIL_MASS = 1e-8
 _MOST_ROUNDS = 60
 # Rounding noise never resolves. Past this many extra panels for one density, splitting only chases it.
 _MOST_EXTRA_PANELS = 400
+# A step in y multiplies a far x by e⁶. Overshooting more would reach where offsets lose all precision.
+_LONGEST_STEP = 6.0
 _THIRDS = np.array([[1.0], [2.0]]) / 3
 
 
@@ -40,7 +42,7 @@ class _Panels(NamedTuple):
     carried: Array
 
     def select(self, which: Index) -> _Panels:
-        return _Panels(*(field.take(which, axis=-1) for field in self))
+        return _Panels._make(np.take(field, which, axis=-1) for field in self)
 
 
 @quiet
@@ -55,51 +57,58 @@ def tabulate(integrand: Integrand, mesh: Mesh, *, resolve_carried: bool = False)
     log_mass = np.empty((*panels.peak.shape[:-1], len(axis.centre)))
     most_panels = _MOST_EXTRA_PANELS
     finished: list[_Panels] = []
+    rows = np.arange(len(axis.centre))
     for rounds_left in range(_MOST_ROUNDS, -1, -1):
-        is_first = np.ones(len(panels.row) + 1, dtype=bool)
-        is_first[1:-1] = panels.row[1:] != panels.row[:-1]
-        bounds = is_first.nonzero()[0]
-        first, last, count = bounds[:-1], bounds[1:] - 1, bounds[1:] - bounds[:-1]
-        rows = panels.row[first]
-
-        top = np.maximum.reduceat(panels.peak, first, axis=-1)
+        first, stop = panels.row.searchsorted(rows), panels.row.searchsorted(rows, "right")
+        count, last = stop - first, stop - 1
         half = (panels.right - panels.left) / 2
-        factor = np.exp(panels.peak - top.repeat(count, axis=-1)) * half
-        mass = (lobatto.WEIGHTS @ panels.values) * factor
+        top = np.maximum.reduceat(panels.peak, first, axis=-1)
+        height = np.exp(panels.peak - top.repeat(count, axis=-1))
+        mass = (lobatto.WEIGHTS @ panels.values) * height * half
         total = np.add.reduceat(mass, first, axis=-1)
         log_mass[..., rows] = top + np.log(total)
-        total = np.maximum(total, 1e-300).repeat(count, axis=-1)
-        factor /= total
+        total = (total + 1e-300).repeat(count, axis=-1)
+        height /= total
+        factor = height * half
 
-        error = np.abs(lobatto.TAIL @ panels.values).sum(axis=-2) * factor
+        error = lobatto.roughness(panels.values) * factor
         if resolve_carried:
-            error = np.fmax(error, np.abs(lobatto.TAIL @ panels.carried).sum(-2).max(0) * mass / total)
+            # A carried value may be a log, whose error multiplies the mass, however small that is.
+            slack = lobatto.roughness(panels.carried).max(axis=0)
+            log_share = (
+                panels.peak - top.repeat(count) + np.log(half / total * (lobatto.WEIGHTS @ panels.values))
+            )
+            error = np.fmax(error, np.minimum(slack, 1.0) * np.exp(log_share + slack))
         split = _any_component(error > _TOLERANCE)
         # The density at an end, held for a quarter of the span, overstates the mass of any tail.
         span = panels.right[last] - panels.left[first]
-        height, least = factor / half, 4 * _TAIL_MASS / span
-        down = _any_component(panels.values[..., 0, first] * height[..., first] > least)
-        up = _any_component(panels.values[..., -1, last] * height[..., last] > least)
+        least = 4 * _TAIL_MASS / span
+        down = _any_component((panels.values[..., 0, :] * height).take(first, axis=-1) > least)
+        up = _any_component((panels.values[..., -1, :] * height).take(last, axis=-1) > least)
 
         # From here on, `peak` holds the factor that normalises each panel.
-        normalised = panels._replace(peak=factor)
-        if not rounds_left or not (split.any() or down.any() or up.any()):
+        normalised = _Panels(*panels[:3], factor, *panels[4:])
+        if not rounds_left or not (some(split) or some(down | up)):
             finished.append(normalised)
             break
         if rounds_left == _MOST_ROUNDS:
             most_panels += count.max()
-        split &= (half > 1e-15 * np.abs(panels.left)) & (count < most_panels).repeat(count)
+        noise = 1e-14 * np.abs(panels.peak) * mass / total
+        split &= _any_component(error > noise) & (half > 1e-15 * np.abs(panels.left))
+        split &= (count < most_panels).repeat(count)
         down &= panels.left[first] > axis.lower[rows]
         up &= panels.right[last] < axis.upper[rows]
-        goes_on = (np.logical_or.reduceat(split, first) | down | up).repeat(count)
+        unfinished = np.logical_or.reduceat(split, first) | down | up
+        goes_on = unfinished.repeat(count)
         finished.append(normalised.select((~goes_on).nonzero()[0]))
-        if not goes_on.any():
+        if not some(unfinished):
             break
         pieces = [
             *_thirds(panels, split),
             _beyond(axis, rows[down], panels.left[first[down]], -span[down]),
             _beyond(axis, rows[up], panels.right[last[up]], span[up]),
         ]
+        rows = rows[unfinished]
         row, left, right = (np.concatenate(field) for field in zip(*pieces, strict=True))
         fresh = _evaluate(integrand, Mesh(axis, row, left, right))
         panels = _in_order([panels.select((goes_on & ~split).nonzero()[0]), fresh])
@@ -115,8 +124,10 @@ def _evaluate(integrand: Integrand, mesh: Mesh) -> _Panels:
     scale = axis.scale[row]
     log_density, carried = integrand(row, axis.centre[row] + scale * sinh)
     # NaN and +∞ arise only on or past the edge of a support.
-    log_density = np.where(log_density < np.inf, log_density, -np.inf)
-    peak = np.maximum(log_density.max(axis=-2), -1e300)
+    peak = np.maximum.reduce(log_density, axis=-2, initial=-1e300)
+    if not every(peak < np.inf):
+        log_density = np.where(log_density < np.inf, log_density, -np.inf)
+        peak = np.maximum.reduce(log_density, axis=-2, initial=-1e300)
     log_density -= peak[..., None, :]
     values = np.exp(log_density, out=log_density)
     values *= np.sqrt(1 + sinh * sinh)
@@ -137,7 +148,9 @@ def _thirds(panels: _Panels, split: Mask) -> list[tuple[NDArray[Any], ...]]:
 
 def _beyond(axis: Axis, rows: Index, end: Array, step: Array) -> tuple[NDArray[Any], ...]:
     """A panel outside `end` that doubles the span, so that a far mode is reached in few rounds."""
-    other = np.minimum(np.maximum(end + step, axis.lower[rows]), axis.upper[rows])
+    other = np.minimum(
+        np.maximum(end + step.clip(-_LONGEST_STEP, _LONGEST_STEP), axis.lower[rows]), axis.upper[rows]
+    )
     return rows, np.minimum(end, other), np.maximum(end, other)
 
 

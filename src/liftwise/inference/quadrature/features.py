@@ -104,9 +104,24 @@ def is_heavy(feature: Feature) -> Mask:
     return np.less(feature.df, HEAVY_DF)
 
 
-def is_concave_at(feature: Feature, point: Real) -> Mask:
-    """Whether the log of the factor is safely concave at a point. A Student-t's is, out to √df scales."""
-    return np.less_equal(2 * ((point - feature.centre) / feature.scale) ** 2, feature.df)
+def in_conflict(features: Sequence[Feature], centre: Real, suspects: Sequence[Feature]) -> Mask:
+    """Whether a product may have another mode than the one at `centre`, because a suspect gives way.
+
+    A Student-t's log is concave only out to √df scales. It can also give way altogether, if reaching
+    the other factors costs it little more than the compromise at `centre` costs them all.
+    """
+    conflict = np.asarray(False)
+    if not suspects or len(features) == 1:
+        return conflict
+    known = [np.where(feature.scale < inf, feature.centre, centre) for feature in features]
+    span = reduce(np.maximum, known) - reduce(np.minimum, known)
+    compromise = sum(((centre - feature.centre) / feature.scale) ** 2 for feature in features)
+    for suspect in suspects:
+        convex = 2 * ((centre - suspect.centre) / suspect.scale) ** 2 > suspect.df
+        reach = (span / suspect.scale) ** 2 / suspect.df
+        gives_way = (compromise > 16) & (reach > 0.5) & (suspect.df * np.log1p(reach) < compromise + 40)
+        conflict = conflict | convex | gives_way
+    return conflict
 
 
 def blend(features: Sequence[Feature]) -> Feature:
@@ -143,11 +158,10 @@ def sums(first: Sequence[Feature], second: Sequence[Feature]) -> list[Feature]:
     """The features of x + y, where the densities of x and of y are each a product of factors."""
     if not first or not second:
         return []
-    x, y = blend(first), blend(second)
-    return [x.plus(y), *(mode.plus(y) for mode in _modes(first)), *(x.plus(mode) for mode in _modes(second))]
+    return [x.plus(y) for x in (blend(first), *modes(first)) for y in (blend(second), *modes(second))]
 
 
-def _modes(features: Sequence[Feature]) -> list[Feature]:
+def modes(features: Sequence[Feature]) -> list[Feature]:
     """Where a product may have modes besides its blend: at each factor, unless all are log-concave."""
     if len(features) == 1 or all(np.isinf(feature.df).all() for feature in features):
         return []

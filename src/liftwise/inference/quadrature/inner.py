@@ -11,9 +11,9 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from liftwise.inference.arrays import Array, Index, Mask, Real
+from liftwise.inference.arrays import Array, Index, Mask, Real, every, some
 from liftwise.inference.quadrature.adaptive import tabulate
-from liftwise.inference.quadrature.features import Feature, is_concave_at
+from liftwise.inference.quadrature.features import Feature, in_conflict
 from liftwise.inference.quadrature.mesh import mesh_for
 
 # A jump, an edge or a pole must be this many standard deviations away for Gauss–Hermite to ignore it.
@@ -76,10 +76,10 @@ def integrate(slices: Slices, rows: Index, t: Array) -> tuple[Array, Array | Non
     """The log of each integral and, with a leading axis of one, the average of the value beside it."""
     if not slices.rough:
         normal, regular = _normal_approximation(slices.features(rows, t))
-        if regular.any():
+        if some(regular):
             log_integral, average, passed = hermite(RULES[0], slices, rows, t, normal)
             passed &= regular
-            if not passed.all():
+            if not every(passed):
                 rows, t, regular, *flat = (
                     array.ravel() for array in np.broadcast_arrays(rows, t, regular, *normal)
                 )
@@ -108,7 +108,7 @@ def hermite(
     density *= slope
     projected = rule.projection @ density.reshape(size, -1)
     total = projected[0].reshape(shape)
-    passed = np.abs(projected[1:]).max(axis=0).reshape(shape) < total
+    passed = np.maximum.reduce(np.abs(projected[1:])).reshape(shape) < total
     if value is not None:
         density *= value
         value = (rule.projection[0] @ density.reshape(size, -1)).reshape(shape) / total
@@ -129,9 +129,12 @@ def _normal_approximation(features: Sequence[Feature]) -> tuple[Normal, Mask]:
             regular = regular & (centre - reach > feature.lower)
         if _is_set(feature.upper):
             regular = regular & (centre + reach < feature.upper)
-        if _is_set(feature.df):
-            # A Student-t has poles √df scales off the real line, and second modes where it is convex.
-            regular = regular & (feature.scale * np.sqrt(feature.df) > reach) & is_concave_at(feature, centre)
+    suspects = [feature for feature in features if not feature.log_concave]
+    for feature in suspects:
+        # A Student-t has poles √df scales off the real line.
+        regular = regular & (feature.scale * np.sqrt(feature.df) > reach)
+    if suspects and some(regular):
+        regular = regular & ~in_conflict(features, centre, suspects)
     return Normal(np.asarray(centre), np.asarray(scale), skew), regular
 
 

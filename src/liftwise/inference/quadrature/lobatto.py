@@ -5,7 +5,7 @@ Lobatto nodes include a panel's ends, so a peak on or near an edge is seen from 
 
 import numpy as np
 
-from liftwise.inference.arrays import Array, Index
+from liftwise.inference.arrays import Array
 
 SIZE = 18
 CELLS = 96
@@ -30,29 +30,48 @@ def _antiderivative(x: Array) -> Array:
     """Maps node values to their integral from −1 to each x: ∫P_j = (P_{j+1} − P_{j−1}) / (2j + 1)."""
     p = _legendre(x, SIZE + 1)
     integrals = np.column_stack([x + 1, (p[:, 2:] - p[:, :-2]) / (2 * np.arange(1, SIZE) + 1)])
-    return integrals @ _TO_LEGENDRE
+    return np.asarray(integrals @ _TO_LEGENDRE)
 
 
 _NODES = _nodes()
-_TO_LEGENDRE = np.linalg.inv(_legendre(_NODES, SIZE))
+_TO_LEGENDRE = np.asarray(np.linalg.inv(_legendre(_NODES, SIZE)), dtype=float)
 _CELL_EDGES = np.linspace(-1.0, 1.0, CELLS + 1)
 
 # Pulled in by a hair, so that rounding never puts an end node on the far side of a jump.
 NODES: Array = _NODES[:, None] * (1 - 1e-10)
 WEIGHTS: Array = 2 * _TO_LEGENDRE[0]
-# The two highest Legendre coefficients. They are small only when the nodes resolve the function.
-TAIL: Array = _TO_LEGENDRE[-2:]
+_HIGHEST = _TO_LEGENDRE[-2:]
 RUNNING_INTEGRAL: Array = _antiderivative(_NODES)
 CELL_INTEGRALS: Array = _antiderivative(_CELL_EDGES)
-CELL_VALUES: Array = _legendre(_CELL_EDGES, SIZE) @ _TO_LEGENDRE
-TO_POWERS: Array = np.linalg.inv(np.vander(_NODES, increasing=True))
+CELL_SLOPES: Array = _legendre(_CELL_EDGES, SIZE) @ _TO_LEGENDRE * (2 / CELLS)
+_TO_POWERS = np.linalg.inv(np.vander(NODES[:, 0], increasing=True))
 
 
-def polynomial(powers: Array, panel: Index, position: Array) -> Array:
-    """Horner's rule at positions in [−1, 1]. Column j of `powers` holds the coefficients of panel j."""
-    value = powers[-1][panel]
-    for coefficient in powers[-2::-1]:
+def roughness(values: Array) -> Array:
+    """The size of the two highest Legendre coefficients: small only if the nodes resolve the function."""
+    highest = np.abs(_HIGHEST @ values)
+    size: Array = highest[..., 0, :] + highest[..., 1, :]
+    return size
+
+
+def powers(values: Array) -> Array:
+    """The coefficients of 1, x, x², … in place of the node values, which run along the last axis but one."""
+    # Powers are ill-conditioned, so the level, which in a log can be large, is kept out of them.
+    level = values[..., SIZE // 2, None, :]
+    coefficients: Array = _TO_POWERS @ (values - level)
+    coefficients[..., :1, :] += level
+    return coefficients
+
+
+def polynomial(coefficients: Array, position: Array) -> Array:
+    """Horner's rule at positions in [−1, 1]. The coefficients have one more axis, in front."""
+    if position.size < 256:
+        # For few points the number of calls is the cost, and a table of powers takes the fewest.
+        table = np.multiply.accumulate(position[None].repeat(len(coefficients) - 1, axis=0))
+        return np.asarray(coefficients[0] + np.add.reduce(coefficients[1:] * table))
+    value: Array = coefficients[-1] * position
+    for coefficient in coefficients[-2:0:-1]:
+        value += coefficient
         value *= position
-        value += coefficient[panel]
-    result: Array = value
-    return result
+    value += coefficients[0]
+    return value

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from liftwise.inference.arrays import Array, Index, Real
-from liftwise.inference.quadrature.features import Feature, blend, is_concave_at, is_heavy
+from liftwise.inference.arrays import Array, Index, Real, some
+from liftwise.inference.quadrature.features import Feature, blend, in_conflict, is_heavy
 
-# Edges, in standard deviations, of three panels that resolve a near-normal density at the first try.
-_BULK = np.array([[-6.8], [-2.1], [2.1], [6.8]])
+# Edges, in standard deviations, of four panels that resolve a near-normal density at the first try.
+_BULK = np.array([[-7.2], [-3.0], [0.0], [3.0], [7.2]])
 # A map this many standard deviations wide is close to linear across the bulk.
 _LINEAR = 8.0
 # sinh(120) is 6e51 scales: past any mass that a prior with df ≥ 0.2 holds, and still safe to square.
@@ -47,6 +47,15 @@ class Mesh(NamedTuple):
     left: Array
     right: Array
 
+    def span(self) -> Array:
+        """The lowest and the highest x of each density, along the first axis."""
+        rows = np.arange(len(self.axis.centre))
+        ends = (
+            self.left[self.row.searchsorted(rows)],
+            self.right[self.row.searchsorted(rows, side="right") - 1],
+        )
+        return self.axis.centre + self.axis.scale * np.sinh(ends)
+
 
 def mesh_through(size: int, marks: Sequence[Real], focus: Feature) -> Mesh:
     """Panels between the marks, on an axis with the centre, scale and support of `focus`.
@@ -66,7 +75,7 @@ def mesh_through(size: int, marks: Sequence[Real], focus: Feature) -> Mesh:
     edges.sort()
     used = edges[:, 1:] > edges[:, :-1]
     # A density with an empty support keeps one panel of no width, and so gets no mass.
-    used[:, 0] |= ~used.any(axis=1)
+    used[:, 0] |= ~np.logical_or.reduce(used, axis=1)
     row = used.nonzero()[0]
     return Mesh(Axis(stack[0], stack[1], lower, upper), row, edges[:, :-1][used], edges[:, 1:][used])
 
@@ -77,14 +86,14 @@ def mesh_for(size: int, features: Sequence[Feature], *edges: Real) -> Mesh:
     marks = [bulk.centre + bulk.scale * _BULK, *edges]
     marks += [feature.marks for feature in features if feature.marks is not None]
     focus = Feature(bulk.centre, _LINEAR * bulk.scale, 0.0, bulk.lower, bulk.upper)
-    conflict = np.False_
+    suspects = [feature for feature in features if not feature.log_concave]
+    for feature in suspects:
+        focus = _narrower(focus, feature)
+    # Heavy-tailed factors have given way already: the bulk is placed without them.
+    light = [feature.only(~is_heavy(feature)) for feature in suspects if not feature.always_heavy]
+    conflict = in_conflict([*light, *(f for f in features if f.log_concave)], bulk.centre, light)
     for feature in features:
-        if not feature.log_concave:
-            focus = _narrower(focus, feature)
-            if not feature.always_heavy:
-                conflict = conflict | ~(is_heavy(feature) | is_concave_at(feature, bulk.centre))
-    for feature in features:
-        if conflict.any() or not feature.log_concave:
+        if some(conflict) or not feature.log_concave:
             # Many arms would otherwise each add a panel, however close together they are.
             mode = snap(feature.centre, feature.scale) if len(features) > 6 else feature.centre
             marks.append(
@@ -101,14 +110,14 @@ def shared_mesh(size: int, features: Sequence[Feature], *edges: Real, spacing: f
     """
     bulk = blend(features)
     centre, scale, lower, upper = np.broadcast_arrays(bulk.centre, bulk.scale, bulk.lower, bulk.upper)
-    reach = int(np.ceil(_BULK[-1, 0] / spacing))
+    reach = int(np.ceil(6.8 / spacing))
     steps = np.arange(-reach, reach + 1.0)[:, None, None]
     marks = [snap(centre, scale * spacing, steps).reshape(-1, size), *edges]
     focus = Feature(
         centre.mean(axis=0), _LINEAR * scale.max(axis=0), 0.0, lower.min(axis=0), upper.max(axis=0)
     )
     for feature in features:
-        if np.ndim(feature.scale) > 1:
+        if max(np.ndim(feature.centre), np.ndim(feature.scale)) > 1:
             marks.append(
                 np.where(np.isfinite(feature.df), snap(feature.centre, feature.scale * spacing), np.nan)
             )
@@ -120,7 +129,9 @@ def shared_mesh(size: int, features: Sequence[Feature], *edges: Real, spacing: f
 
 def _narrower(focus: Feature, feature: Feature) -> Feature:
     """Centre the axis on a heavy-tailed factor if it is the sharpest thing in sight."""
-    spike = is_heavy(feature) & (feature.scale < focus.scale)
+    spike = np.less(feature.scale, focus.scale)
+    if not feature.always_heavy:
+        spike &= is_heavy(feature)
     centre, scale = np.where(spike, feature.centre, focus.centre), np.where(spike, feature.scale, focus.scale)
     return Feature(centre, scale, 0.0, focus.lower, focus.upper)
 

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from functools import cached_property
-
 import numpy as np
 
 from liftwise.inference.arrays import Array, Index, Real, quiet
 from liftwise.inference.quadrature import lobatto
 from liftwise.inference.quadrature.features import Feature
 from liftwise.inference.quadrature.mesh import Mesh
+from liftwise.lazy import lazy
 
 
 class Table:
@@ -26,19 +25,19 @@ class Table:
         self.first, self.last = bounds[:-1], bounds[1:] - 1
         self.mass: Array = lobatto.WEIGHTS @ density
 
-    @cached_property
+    @lazy
     def points(self) -> Array:
         """The nodes in x."""
         axis, row, left, right = self.mesh
         return axis.to_x(row, (right + left) / 2 + (right - left) / 2 * lobatto.NODES)
 
-    @cached_property
+    @lazy
     def middles(self) -> Array:
         """The middle of each panel in x."""
         axis, row, left, right = self.mesh
         return axis.to_x(row, (right + left) / 2)
 
-    @cached_property
+    @lazy
     def edges(self) -> Array:
         """The panel edges in x (edges × rows), padded with each row's last."""
         axis, row, left, right = self.mesh
@@ -52,20 +51,41 @@ class Table:
         edges = self.edges[:, rows]
         return Feature(middle, (high - low) / 1.35, 0.0, edges[0], edges[-1], edges)
 
-    @cached_property
+    @lazy
     def _quartiles(self) -> Array:
         return self.quantile(np.arange(len(self.first)), np.array([[0.25], [0.5], [0.75]]))
+
+    def completed_at_zero(self, like: Table, reach: Array) -> Table:
+        """Add to the panels beside 0 whatever each side lacks of the mass on that side in `like`.
+
+        Only panels within `reach` of 0 take it: their being so small shows that there is a spike.
+        """
+        row = self.mesh.row
+        scale = np.exp(self.log_mass - like.log_mass)[row]
+        density, mass = self.density * scale, self.mass * scale
+        first_above = self.first + np.add.reduceat(self.middles < 0, self.first, dtype=np.intp)
+        for sign, panel in (
+            (-1, np.maximum(first_above - 1, self.first)),
+            (1, np.minimum(first_above, self.last)),
+        ):
+            lack = like.total(like.mass * (sign * like.middles > 0)) - self.total(
+                mass * (sign * self.middles > 0)
+            )
+            at_spike = np.abs(self.middles[panel]) < reach
+            density[:, panel] += np.where(at_spike & (lack > 0), lack / 2, 0.0)
+        total = self.total(lobatto.WEIGHTS @ density)
+        return Table(self.mesh, density / total[row], self.carried, like.log_mass + np.log(total))
 
     def total(self, per_panel: Array) -> Array:
         """Sum over the panels of each row."""
         summed: Array = np.add.reduceat(per_panel, self.first, axis=-1)
         return summed
 
-    @quiet
     def weighted(self, values: Array) -> Array:
         """Density times `values` at the nodes. Where there is no mass, the value does not matter."""
         return np.where(self.density > 0, self.density * values, 0.0)
 
+    @quiet
     def expect(self, values: Array) -> Array:
         """The expectation of a function, from its values at the nodes."""
         return self.total(lobatto.WEIGHTS @ self.weighted(values))
@@ -83,13 +103,14 @@ class Table:
             )
         return np.where(diverges, np.nan, self.expect(values))
 
-    @cached_property
+    @lazy
     def _running_mass(self) -> Array:
         """The mass before each panel, counted from the start of the table, so it never decreases."""
-        running: Array = self.mass.cumsum(axis=-1) - self.mass
+        running = np.zeros(self.mass.shape)
+        self.mass[..., :-1].cumsum(axis=-1, out=running[..., 1:])
         return running
 
-    @cached_property
+    @lazy
     def mass_before(self) -> Array:
         """The mass of the same row before each panel."""
         return self._running_mass - self._running_mass[..., self.first[self.mesh.row]]
@@ -97,30 +118,28 @@ class Table:
     @quiet
     def quantile(self, rows: Index, q: Real) -> Array:
         """Invert the CDF: find the panel, then one of its fine cells, then solve a quadratic in that."""
-        first = self.first[rows]
-        target = self._running_mass[first] + q
-        found = np.maximum.accumulate(self._running_mass).searchsorted(target, side="right") - 1
-        panel = np.minimum(np.maximum(found, first), self.last[rows]).ravel()
-        wanted = target.ravel() - self._running_mass[panel]
-        density = self.density[:, panel]
+        running = self._running_mass
+        target = running[self.first[rows]] + q
+        panel = np.minimum(running[1:].searchsorted(target, "right"), self.last[rows]).ravel()
+        wanted = target.ravel() - running[panel]
+        density = self.density.take(panel, axis=1)
         integrals = lobatto.CELL_INTEGRALS @ density
-        cell = (integrals[1:-1] < wanted).sum(axis=0, dtype=np.int8).astype(np.intp)
+        cell = np.add.reduce(integrals[1:-1] < wanted, axis=0, dtype=np.int8).astype(np.intp)
         column = np.arange(len(cell))
         before = integrals[cell, column]
-        width = 2 / lobatto.CELLS
-        linear = np.einsum("ij,ji->i", lobatto.CELL_VALUES[cell], density) * width
+        linear = np.vecdot(lobatto.CELL_SLOPES.take(cell, axis=0), density.T)
         square = integrals[cell + 1, column] - before - linear
         wanted -= before
         within = 2 * wanted / (linear + np.sqrt(linear * linear + 4 * square * wanted))
         share = (cell + np.fmin(np.fmax(within, 0.0), 1.0)) / lobatto.CELLS
-        axis, row, left, right = self.mesh
-        return axis.to_x(row[panel], left[panel] * (1 - share) + right[panel] * share).reshape(target.shape)
+        axis, _, left, right = self.mesh
+        return axis.to_x(rows, (left[panel] * (1 - share) + right[panel] * share).reshape(target.shape))
 
     @quiet
     def cdf(self, rows: Index, x: Real) -> Array:
         panel, position = self._locate(rows, x)
         position = np.minimum(np.maximum(position, -1.0), 1.0)
-        within = lobatto.polynomial(self._integral_powers, panel, position)
+        within = lobatto.polynomial(self._integral_powers.take(panel, axis=1), position)
         return np.minimum(np.maximum(self.mass_before[panel] + within, 0.0), 1.0)
 
     @quiet
@@ -129,14 +148,16 @@ class Table:
         panel, position = self._locate(rows, x)
         axis, _, left, right = self.mesh
         stretch = (right[panel] - left[panel]) / 2 * np.hypot(axis.scale[rows], x - axis.centre[rows])
-        density = lobatto.polynomial(self._density_powers, panel, position) / stretch
+        density = lobatto.polynomial(self._density_powers.take(panel, axis=1), position) / stretch
         return np.where(np.abs(position) > 1, 0.0, np.maximum(density, 0.0))
 
     def interpolate_carried(self, which: Index, rows: Index, x: Array) -> Array:
         """Carried value number `which` of each row at x, held constant outside the panels."""
         panel, position = self._locate(rows, x)
         position = np.minimum(np.maximum(position, -1.0), 1.0)
-        return lobatto.polynomial(self._carried_powers, which * len(self.mesh.row) + panel, position)
+        return lobatto.polynomial(
+            self._carried_powers.take(which * len(self.mesh.row) + panel, axis=1), position
+        )
 
     def _locate(self, rows: Index, x: Real) -> tuple[Index, Array]:
         axis, _, left, right = self.mesh
@@ -146,27 +167,23 @@ class Table:
         start = left[panel]
         return panel, 2 * (y - start) / (right[panel] - start) - 1
 
-    @cached_property
+    @lazy
     def _keys(self) -> np.ndarray:
         return _keys(self.mesh.row, self.mesh.left)
 
-    @cached_property
+    @lazy
     def _density_powers(self) -> Array:
-        return lobatto.TO_POWERS @ self.density
+        return lobatto.powers(self.density)
 
-    @cached_property
+    @lazy
     def _integral_powers(self) -> Array:
         degree = np.arange(1, lobatto.SIZE + 1)
         powers = self._density_powers / degree[:, None]
         return np.vstack([-((-1.0) ** degree) @ powers, powers])
 
-    @cached_property
+    @lazy
     def _carried_powers(self) -> Array:
-        # Carried logs can be large. Powers are ill-conditioned, so the level is kept out of them.
-        values = np.hstack(list(self.carried))
-        powers = lobatto.TO_POWERS @ (values - values[0])
-        powers[0] += values[0]
-        return powers
+        return lobatto.powers(np.hstack(list(self.carried)))
 
 
 def _keys(rows: Index, y: Array) -> np.ndarray:

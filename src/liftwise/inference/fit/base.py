@@ -1,0 +1,67 @@
+"""What a fit is, and the steps that conversions and means share."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from enum import Enum, auto
+from typing import NamedTuple
+
+from liftwise.inference.arrays import Array, Index
+from liftwise.inference.distributions import UNDEFINED, Distributions
+from liftwise.inference.joint import Joint
+from liftwise.inference.likelihoods import (
+    Likelihood,
+    WithPriors,
+)
+from liftwise.inference.models import DEFAULT_PRIOR, Independent, Model
+from liftwise.inference.posterior import EffectPosterior, IndependentPosterior, Posterior
+from liftwise.inference.priors import Flat, Prior
+
+
+class Note(Enum):
+    """A corner that some experiments are in, which their users must be told about."""
+
+    TOO_FEW_UNITS = auto()
+    NO_SPREAD = auto()
+    NO_EVENTS = auto()
+    HALF_EVENT = auto()
+    NO_RATIO = auto()
+    BORROWED_SPREAD = auto()
+
+
+class Fit(NamedTuple):
+    """The posterior of the batch's `experiments`, under the `model` that was in fact used.
+
+    Where the prior was scaled to the data, `unit` holds each experiment's factor.
+    """
+
+    experiments: Index
+    posterior: Posterior
+    model: Model
+    notes: frozenset[Note] = frozenset()
+    unit: Array | None = None
+    logs: bool = False
+
+    @property
+    def lift(self) -> Distributions:
+        if self.logs:
+            return self.posterior.difference.exponentiated()
+        return UNDEFINED if Note.NO_RATIO in self.notes else self.posterior.lift
+
+
+def arm_priors(model: Model, arms: int) -> list[Prior | None]:
+    """The prior on each arm's own θ. None is flat on the model's scale."""
+    prior = model.prior if isinstance(model, Independent) else model.baseline
+    if isinstance(prior, Flat):
+        prior = None
+    return [prior] * arms if isinstance(model, Independent) else [prior] + [None] * (arms - 1)
+
+
+def posterior_of(
+    likelihood: Likelihood, model: Model, priors: Sequence[Prior | None], unit: Array | None
+) -> Posterior:
+    if any(priors):
+        likelihood = WithPriors(likelihood, priors)
+    if isinstance(model, Independent):
+        return IndependentPosterior(likelihood)
+    return EffectPosterior(Joint(likelihood, model.prior or DEFAULT_PRIOR, unit))
