@@ -1,0 +1,60 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import work
+
+import liftwise as lw
+
+
+def headline(effect):
+    return effect.prob_better, effect.lift.low, effect.lift.high, effect.expected_loss
+
+
+def one_test():
+    tests = work.one_at_a_time(100)
+
+    def run():
+        for k0, n0, k1, n1 in tests:
+            headline(lw.compare({"A": lw.Counts(k0, n0), "B": lw.Counts(k1, n1)}).effect())
+
+    return run, len(tests)
+
+
+def many_tests():
+    k0, n0, k1, n1 = work.conversion_tests(100_000)
+    return lambda: headline(lw.compare_many(lw.Counts(k0, n0), lw.Counts(k1, n1))), 1
+
+
+def ten_arms():
+    arms = {f"arm {index}": lw.Counts(*arm) for index, arm in enumerate(work.ten_arms())}
+    return lambda: [arm.prob_best for arm in lw.compare(arms).metric().arms.values()], 1
+
+
+def shared_sigma():
+    import polars
+
+    treated, outcome = work.normal_rows()
+    rows = polars.DataFrame({"treated": treated, "outcome": outcome})
+    model = lw.Difference(lw.Normal(0, 1), baseline=lw.Normal(0.8, 1), sigma=lw.InverseGamma(1.1, 1.1))
+
+    def run():
+        metric = lw.analyze(rows, variant="treated", metrics=lw.Mean("outcome"), model=model).metric()
+        effect = metric.effect()
+        gap = effect.difference
+        return (
+            effect.prob_better,
+            gap.low,
+            gap.high,
+            gap.mean,
+            gap.sd,
+            effect.expected_loss,
+            metric.sigma.mean,
+        )
+
+    return run, 1
+
+
+def whole_process():
+    command = [Path(sys.executable).with_name("liftwise"), "compare", "120/1000", "150/1000"]
+    return lambda: subprocess.run(command, check=True, capture_output=True), 1

@@ -1,0 +1,74 @@
+"""Times liftwise and its peers on the same work in one run. Arguments choose the work by name."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+HERE = Path(__file__).parent
+UV = HERE.parent / ".tools" / "bin" / "uv"
+
+# Each peer gets an environment of its own: the Python it needs, and its packages.
+PEERS = {
+    "gbstats": (">=3.11", ["gbstats==0.8.0"]),
+    "bayesian-testing": (">=3.11", ["bayesian-testing==0.10.0"]),
+    "abfactor": (">=3.12", ["abfactor==1.2.0"]),
+    "pymc": (">=3.11", ["pymc==5.28.5", "nutpie==0.16.8"]),
+    "nutpie": (">=3.11", ["pymc==5.28.5", "nutpie==0.16.8"]),
+}
+# Each piece of work: its rivals, and how many times faster than the first we mean to be.
+WORK = {
+    "one_test": (["gbstats", "bayesian-testing", "abfactor"], 2),
+    "many_tests": (["gbstats"], 100),
+    "ten_arms": (["bayesian-testing"], 2),
+    "shared_sigma": (["pymc", "nutpie"], 300),
+    "whole_process": (["imports"], 1 / 1.5),
+}
+
+
+def python_for(contestant):
+    if contestant not in PEERS:
+        return sys.executable
+    version, packages = PEERS[contestant]
+    home = HERE / ".peers" / contestant
+    if not home.exists():
+        subprocess.run([UV, "venv", "--quiet", "--python", version, home], check=True)
+    subprocess.run(
+        [UV, "pip", "install", "--quiet", "--compile-bytecode", "--python", home, *packages], check=True
+    )
+    return home / "bin" / "python"
+
+
+def seconds(contestant, work):
+    command = [python_for(contestant), HERE / "work.py", HERE / "contestants" / f"with_{contestant}.py", work]
+    # An installed package has its bytecode cached.
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, env=environment).stdout
+    return json.loads(output.splitlines()[-1])
+
+
+def main():
+    print("| Work | liftwise | Rival | Its time | Times faster | Target |\n|---|---|---|---|---|---|")
+    for work in sys.argv[1:] or WORK:
+        rivals, target = WORK[work]
+        ours = seconds("liftwise", work)
+        for rival in rivals:
+            try:
+                theirs = seconds(rival, work)
+            except subprocess.CalledProcessError:
+                print(f"| {work} | {ours * 1e3:,.2f} ms | {rival} | did not run; see above | | |")
+                continue
+            goal = (
+                f"{target:.3g}: {'met' if theirs / ours >= target else 'MISSED'}"
+                if rival == rivals[0]
+                else ""
+            )
+            print(
+                f"| {work} | {ours * 1e3:,.2f} ms | {rival} | {theirs * 1e3:,.2f} ms | "
+                f"{theirs / ours:,.2f} | {goal} |"
+            )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,52 @@
+"""The inputs that every contestant gets, and the clock. Run as a script, it times one piece of work."""
+
+import json
+import runpy
+import sys
+import time
+
+import numpy as np
+
+
+def conversion_tests(count, seed=1):
+    """Columns k0, n0, k1, n1: 500 to 2 million units an arm, rates of 0.5% to 50%, some splits uneven."""
+    rng = np.random.default_rng(seed)
+    n0 = np.exp(rng.uniform(np.log(500), np.log(2e6), count))
+    n1 = n0 * rng.choice([1, 1, 1, 0.5, 3], count)
+    rate = np.exp(rng.uniform(np.log(0.005), np.log(0.5), count))
+    treated = np.minimum(rate * np.exp(0.04 * rng.standard_t(3, count)), 0.95)
+    n0, n1 = n0.astype(int), n1.astype(int)
+    return rng.binomial(n0, rate), n0, rng.binomial(n1, treated), n1
+
+
+def one_at_a_time(count):
+    return np.transpose(conversion_tests(count)).tolist()
+
+
+def ten_arms():
+    rng = np.random.default_rng(2)
+    return [(int(rng.binomial(10_000, 0.1 * np.exp(rng.normal(0, 0.04)))), 10_000) for _ in range(10)]
+
+
+def normal_rows():
+    """5,000 rows, a tenth of them treated."""
+    rng = np.random.default_rng(3)
+    treated = (rng.random(5000) < 0.1).astype(int)
+    return treated, rng.normal(1 + 0.2 * treated, 0.4)
+
+
+def fastest(run, seconds=1.5):
+    """The least time of repeated calls after a warm-up: other load on the machine can only add to it."""
+    run()
+    times, deadline = [], time.perf_counter() + seconds
+    while len(times) < 3 or time.perf_counter() < deadline:
+        start = time.perf_counter()
+        run()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+if __name__ == "__main__":
+    # A contestant's function prepares the work, and returns it with the share of the whole that it does.
+    run, share = runpy.run_path(sys.argv[1])[sys.argv[2]]()
+    print(json.dumps(fastest(run) / share))
