@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from liftwise.analysis.metric_result import MetricResult
 from liftwise.errors import listing
 from liftwise.inference.batch import MomentsBatch
 from liftwise.inference.fit import Note
 from liftwise.phrases import counted
+
+if TYPE_CHECKING:
+    from liftwise.analysis.metric_result import MetricResult
 
 
 @dataclass(frozen=True)

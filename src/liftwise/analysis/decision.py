@@ -35,14 +35,18 @@ def decide(metrics: Sequence[MetricResult], checks: Sequence[Check], rule: Rule)
             "continue", None, f"No answer yet: the effect on {name} cannot be estimated from these data."
         )
 
+    better, being_better, worse = f"is better than {control}", f"being better than {control}", "is worse"
+    if margin := primary.figures.rule.margin:
+        bar_name = (
+            f"the margin of {phrases.lift(primary.figures.sign * margin, abs(margin))} against {control}"
+        )
+        better, being_better, worse = f"beats {bar_name}", f"beating {bar_name}", f"falls short of {bar_name}"
     bar = rule.bar_to_ship(len(effects))
     if winners := [effect for effect in effects if effect.prob_better > bar]:
         winner = (
             winners[0] if len(winners) == 1 else max(winners, key=lambda e: primary.arms[e.arm].prob_best)
         )
-        reason = (
-            f"Ship {plain(winner.arm)}: it is better than {control} on {name}, with {_size(winner, rule)}."
-        )
+        reason = f"Ship {plain(winner.arm)}: it {better} on {name}, with {_size(winner, rule)}."
         if harmed := [
             plain(metric.name) for metric in metrics[1:] if metric.effects[winner.arm].verdict == "worse"
         ]:
@@ -62,13 +66,13 @@ def decide(metrics: Sequence[MetricResult], checks: Sequence[Check], rule: Rule)
         finding = (
             f"no arm beats it on {name}, and the closest, {arm}, has"
             if several
-            else f"{arm} is worse on {name}, with"
+            else f"{arm} {worse} on {name}, with"
         )
         return Decision("keep_control", None, f"Keep {control}: {finding} {_size(leader, rule)}.")
     subject = f"the leading arm, {arm}," if several else arm
     reason = (
-        f"No clear answer yet: {subject} has a {chance(leader.prob_better)} chance of being better than "
-        f"{control} on {name}, with {_size(leader, rule)}."
+        f"No clear answer yet: {subject} has a {chance(leader.prob_better)} chance of {being_better} on "
+        f"{name}, with {_size(leader, rule)}."
     )
     if leader.verdict == "better":
         reason += (

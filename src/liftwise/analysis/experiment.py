@@ -30,6 +30,7 @@ def analyze(
     model: Model | None = None,
     level: float = 0.95,
     rope: float = 0.01,
+    margin: float = 0.0,
     lower_is_better: bool | Iterable[str] = False,
     separator: str | None = None,
     decimal: str | None = None,
@@ -46,12 +47,13 @@ def analyze(
         model: Where the priors go, for each metric that has no model of its own. By default `Lift()`.
         level: The mass of each interval. A verdict needs the interval to exclude no effect.
         rope: A lift within ±rope is negligible.
+        margin: The lift, in the good direction, that an arm must beat: 0.01, or -0.02 to allow a loss.
         lower_is_better: True for all metrics, or the names of those where it holds.
         separator: A text file's column separator, where it cannot be told from the file.
         decimal: Likewise its decimal mark, "." or ",".
         encoding: A text file's encoding, if it is not UTF-8.
     """
-    rule, model, named = Rule(level, rope), chosen_model(model), named_metrics(metrics)
+    rule, model, named = Rule(level, rope, margin), chosen_model(model), named_metrics(metrics)
     lower = lower_metrics(named, lower_is_better)
     summarized = data.summarize(
         source, variant=variant, metrics=named, reading=data.Reading(separator, decimal, encoding)
@@ -80,6 +82,7 @@ def compare(
     model: Model | None = None,
     level: float = 0.95,
     rope: float = 0.01,
+    margin: float = 0.0,
     lower_is_better: bool = False,
 ) -> Result:
     """Analyse one metric from each arm's `Counts` or `Moments`.
@@ -91,7 +94,7 @@ def compare(
         raise InputError(
             'Give the arms by name, as in compare({"A": Counts(120, 1000), "B": Counts(150, 1000)}).'
         )
-    rule, named = Rule(level, rope), {str(name): arm for name, arm in arms.items()}
+    rule, named = Rule(level, rope, margin), {str(name): arm for name, arm in arms.items()}
     if len(named) < len(arms):
         raise InputError(f"Two arms have the same name: {listing(arms)}. Give each its own.")
     if named:

@@ -44,11 +44,18 @@ class Figures:
 
     @lazy
     def prob_better(self) -> Array:
-        return self.fit.posterior.prob_ahead(self.sign)
+        return self._prob_past_margin(self.sign)
 
     @lazy
     def prob_worse(self) -> Array:
-        return self.fit.posterior.prob_ahead(-self.sign)
+        return self._prob_past_margin(-self.sign)
+
+    def _prob_past_margin(self, direction: int) -> Array:
+        if self.rule.margin == 0:
+            return self.fit.posterior.prob_ahead(direction)
+        estimates, point = self._relative(self.sign * self.rule.margin)
+        below = estimates.distributions.cdf(estimates.rows, point)
+        return below if direction < 0 else 1 - below
 
     @lazy
     def prob_best(self) -> Array:
@@ -116,22 +123,21 @@ class Figures:
         has_ratio = (self.observed >= 0).all(axis=0) & (Note.NO_RATIO not in self.fit.notes)
         return np.where(has_ratio, (self.observed[1:] - self.observed[0]) / self.observed[0], np.nan).ravel()
 
-    @lazy
-    def _rope(self) -> tuple[Estimates, Array]:
-        """The quantity that is held against the rope, and the rope's half-width in its unit."""
-        width = np.full(len(self.fit.posterior.pairs), float(self.rule.rope))
+    def _relative(self, lift: float) -> tuple[Estimates, Array]:
+        """The quantity that stands for the lift, and a given lift in its unit."""
+        width = np.full(len(self.fit.posterior.pairs), float(lift))
         if Note.NO_RATIO not in self.fit.notes:
             return self.lift, width
         return self.difference, width * np.tile(np.abs(self.observed[0]), len(self.observed) - 1)
 
     @lazy
     def prob_negligible(self) -> Array:
-        estimates, width = self._rope
+        estimates, width = self._relative(self.rule.rope)
         below, above = estimates.distributions.cdf(estimates.rows, np.array([-width, width]))
         return np.asarray(np.maximum(above - below, 0.0))
 
     @lazy
     def verdict(self) -> NDArray[np.str_]:
-        estimates, width = self._rope
+        estimates, width = self._relative(self.rule.rope)
         inside = (estimates.points[0] >= -width) & (estimates.points[2] <= width)
         return self.rule.verdicts(self.prob_better, self.prob_worse, inside)

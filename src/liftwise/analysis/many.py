@@ -163,6 +163,7 @@ def compare_many(
     model: Model | None = None,
     level: float = 0.95,
     rope: float = 0.01,
+    margin: float = 0.0,
     lower_is_better: bool = False,
 ) -> Many:
     """Analyse many two-arm experiments, given as `Counts` or `Moments` of arrays.
@@ -171,4 +172,10 @@ def compare_many(
     `note`, and does not stop the others.
     """
     batch, shape = stack({"control": control, "treatment": treatment})
-    return Many(batch, shape, chosen_model(model), Rule(level, rope), -1 if lower_is_better else 1)
+    return Many(
+        batch,
+        shape,
+        chosen_model(model).for_arms(["control", "treatment"]),
+        Rule(level, rope, margin),
+        -1 if lower_is_better else 1,
+    )

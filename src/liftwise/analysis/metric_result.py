@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import isfinite
 from typing import TYPE_CHECKING, Any
 
 from liftwise import phrases
+from liftwise.analysis.audit import audit
+from liftwise.analysis.checks import Check, corner_checks
 from liftwise.analysis.distribution import Distribution
 from liftwise.analysis.figures import Figures
 from liftwise.analysis.rule import Rule
+from liftwise.analysis.sensitivity import Sensitivity, sensitivity
 from liftwise.errors import InputError, listing, suggestion
 from liftwise.inference.batch import Batch, CountsBatch
 from liftwise.inference.fit import Note, fit
@@ -20,6 +23,8 @@ from liftwise.lazy import lazy
 
 if TYPE_CHECKING:
     import polars
+
+_INTERVAL = ("median", "low", "high")
 
 
 class MetricResult:
@@ -36,7 +41,7 @@ class MetricResult:
         lower_is_better: bool,
     ) -> None:
         self.name, self.kind, self.lower_is_better = name, kind, lower_is_better
-        (fitted,) = fit(batch, model, logs=kind == "log_mean")
+        (fitted,) = fit(batch, model.for_arms(arms), logs=kind == "log_mean")
         self.figures = Figures(batch, fitted, rule, -1 if lower_is_better else 1)
         self.arms = {arm: Arm(arm, self.figures, index) for index, arm in enumerate(arms)}
         self.effects = {arm: Effect(arm, self, index) for index, arm in enumerate(arms[1:])}
@@ -58,19 +63,28 @@ class MetricResult:
         """The standard deviation that the arms share, if the model has one."""
         return None if self.model.sigma is None else Distribution(self.figures, "sigma", 0)
 
+    def under(self, model: Model, batch: Batch | None = None, **rule: float) -> MetricResult:
+        """This metric under another model, and optionally with other data or settings of the rule."""
+        figures = self.figures
+        batch = figures.batch if batch is None else batch
+        changed = replace(figures.rule, **rule)
+        return MetricResult(
+            self.name, self.kind, list(self.arms), batch, model, changed, self.lower_is_better
+        )
+
     @lazy
     def data_alone(self) -> MetricResult:
         """The same data under flat priors."""
-        model, batch = self.model, self.figures.batch
-        on_difference = isinstance(model, Difference) or (
-            isinstance(model, Independent) and not isinstance(batch, CountsBatch)
-        )
-        flat = (Difference if on_difference else Lift)(Flat(), sigma=model.sigma)
-        if flat == model:
-            return self
-        return MetricResult(
-            self.name, self.kind, list(self.arms), batch, flat, self.figures.rule, self.lower_is_better
-        )
+        model, family = self.model, type(self.model)
+        if isinstance(model, Independent):
+            family = Lift if isinstance(self.figures.batch, CountsBatch) else Difference
+        flat = family(Flat(), sigma=model.sigma)
+        return self if flat == model else self.under(flat)
+
+    @lazy
+    def checks(self) -> list[Check]:
+        """What the model and its priors did to this metric that a reader must know."""
+        return [*corner_checks(self), *audit(self)]
 
     def effect(self, arm: str | None = None) -> Effect:
         """A treated arm's effect. The arm may be left out where there is only one."""
@@ -97,6 +111,7 @@ class MetricResult:
             "name": self.name,
             "kind": self.kind,
             "lower_is_better": self.lower_is_better,
+            "margin": float(self.figures.rule.margin),
             "model": model.name,
             "prior": str(self.prior),
             "baseline_prior": model.baseline and str(model.baseline),
@@ -242,22 +257,24 @@ class Effect:
             return [phrases.lift(point, precision) for point in points]
         return [phrases.amount(point, self.metric.kind, precision, signed=True) for point in points]
 
+    def sensitivity(self) -> Sensitivity:
+        """The result under priors from very narrow to flat, and the widths at which the verdict changes."""
+        return sensitivity(self)
+
+    def headline(self) -> dict[str, Any]:
+        """The verdict, the chance of being better and the intervals, as strict JSON."""
+        intervals = {name: numbers(getattr(self, name), *_INTERVAL) for name in ("lift", "difference")}
+        return {"verdict": self.verdict, **numbers(self, "prob_better"), **intervals}
+
     def to_dict(self) -> dict[str, Any]:
-        alone = self.data_alone
-        interval = ("median", "low", "high")
         return {
             "arm": self.arm,
             "verdict": self.verdict,
             **numbers(self, "prob_better", "prob_worse", "prob_negligible"),
-            "lift": numbers(self.lift, "observed", *interval),
-            "difference": numbers(self.difference, "observed", "mean", "sd", *interval),
+            "lift": numbers(self.lift, "observed", *_INTERVAL),
+            "difference": numbers(self.difference, "observed", "mean", "sd", *_INTERVAL),
             **numbers(self, "expected_loss", "log_bayes_factor"),
-            "data_alone": alone
-            and {
-                **numbers(alone, "prob_better"),
-                "lift": numbers(alone.lift, *interval),
-                "difference": numbers(alone.difference, *interval),
-            },
+            "data_alone": self.data_alone and self.data_alone.headline(),
         }
 
     def __repr__(self) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from liftwise.analysis.checks import Check, corner_checks
+from liftwise.analysis.checks import Check
 from liftwise.analysis.decision import Decision, decide
 from liftwise.analysis.metric_result import Effect, MetricResult, pick
 from liftwise.analysis.rule import Rule
@@ -52,7 +52,7 @@ class Result:
     def checks(self) -> list[Check]:
         return [
             *self._data_checks,
-            *(check for metric in self.metrics.values() for check in corner_checks(metric)),
+            *(check for metric in self.metrics.values() for check in metric.checks),
         ]
 
     @lazy

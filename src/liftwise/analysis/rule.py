@@ -14,10 +14,15 @@ from liftwise.inference.arrays import Array, Mask
 
 @dataclass(frozen=True)
 class Rule:
-    """`level` is the mass of an interval. A lift within ±`rope` is too small to matter."""
+    """`level` is the mass of an interval. A lift within ±`rope` is too small to matter.
+
+    `margin` is the lift, in the metric's good direction, that an arm must beat to be better: 0.01
+    for "must gain 1%", and −0.02 for "may lose at most 2%". An arm that falls short of it is worse.
+    """
 
     level: float = 0.95
     rope: float = 0.01
+    margin: float = 0.0
 
     def __post_init__(self) -> None:
         # Past 0.9999, a tail holds too little mass for its quantile to keep the stated accuracy.
@@ -28,6 +33,10 @@ class Rule:
         if not (isinstance(self.rope, Number) and 0 <= self.rope < 1):
             raise InputError(
                 f"The rope must be a fraction from 0 to below 1, such as 0.01 for 1%; got {self.rope!r}."
+            )
+        if not (isinstance(self.margin, Number) and -1 < self.margin < 1):
+            raise InputError(
+                f"The margin must be a fraction between -1 and 1, such as 0.01 for 1%; got {self.margin!r}."
             )
 
     @property

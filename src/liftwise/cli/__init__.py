@@ -14,7 +14,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (analysis.analyze, analysis.compare, analysis.demo):
+for command in analysis.COMMANDS:
     app.command()(command)
 
 

@@ -22,8 +22,10 @@ def analyze(
     prior: o.PriorOption = None,
     baseline: o.Baseline = None,
     sigma: o.Sigma = None,
+    sensitivity: o.Sensitivity = False,
     level: o.Level = 0.95,
     rope: o.Rope = 0.01,
+    margin: o.Margin = 0.0,
     lower_is_better: o.LowerIsBetter = False,
     lower: Annotated[
         list[str] | None, o.option("Verdict", "COL", "Lower is better for this metric. Repeats.")
@@ -45,12 +47,13 @@ def analyze(
         model=o.typed_model(model, prior, baseline, sigma),
         level=level,
         rope=rope,
+        margin=margin,
         lower_is_better=lower_is_better or lower or False,
         separator=separator,
         decimal=decimal,
         encoding=encoding,
     )
-    o.show(result, as_json)
+    _show(result, as_json, sensitivity)
 
 
 def compare(
@@ -74,8 +77,10 @@ def compare(
     prior: o.PriorOption = None,
     baseline: o.Baseline = None,
     sigma: o.Sigma = None,
+    sensitivity: o.Sensitivity = False,
     level: o.Level = 0.95,
     rope: o.Rope = 0.01,
+    margin: o.Margin = 0.0,
     lower_is_better: o.LowerIsBetter = False,
     as_json: o.Json = False,
 ) -> None:
@@ -90,9 +95,10 @@ def compare(
         model=chosen,
         level=level,
         rope=rope,
+        margin=margin,
         lower_is_better=lower_is_better,
     )
-    o.show(result, as_json)
+    _show(result, as_json, sensitivity)
 
 
 def demo(
@@ -106,3 +112,11 @@ def demo(
         lw.LogMean("load_seconds", lower_is_better=True),
     ]
     o.show(lw.analyze(lw.demo_data(seed), variant="arm", metrics=metrics), as_json)
+
+
+def _show(result: lw.Result, as_json: bool, sensitivity: bool) -> None:
+    effects = next(iter(result.metrics.values())).effects.values() if sensitivity else ()
+    o.show(result, as_json, sensitivity=[effect.sensitivity() for effect in effects])
+
+
+COMMANDS = (analyze, compare, demo)

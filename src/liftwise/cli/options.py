@@ -1,7 +1,7 @@
 """Options that several commands share, and what they turn into."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import StrEnum
 from typing import Annotated, Any, Protocol
 
@@ -30,6 +30,10 @@ Encoding = Annotated[
     str | None, option("Reading a text file", "NAME", "The encoding, if not UTF-8: cp1252, utf-16.")
 ]
 
+Sensitivity = Annotated[
+    bool,
+    option("Model", "", "Also show the primary metric under priors from narrow to flat.", "--sensitivity"),
+]
 ModelOption = Annotated[
     ModelName,
     option(
@@ -56,6 +60,9 @@ Level = Annotated[
     float, option("Verdict", "P", "The mass of each interval. A verdict needs it to exclude 0.")
 ]
 Rope = Annotated[float, option("Verdict", "LIFT", "A lift within this fraction of 0 is negligible.")]
+Margin = Annotated[
+    float, option("Verdict", "LIFT", "The gain that an arm must beat: 0.01, or -0.02 to allow a loss of 2%.")
+]
 LowerIsBetter = Annotated[
     bool, option("Verdict", "", "Lower is better, for every metric.", "--lower-is-better")
 ]
@@ -94,5 +101,10 @@ class _Printable(Protocol):
     def to_dict(self) -> dict[str, Any]: ...
 
 
-def show(result: _Printable, as_json: bool) -> None:
-    print(json.dumps(result.to_dict(), indent=2, allow_nan=False) if as_json else result, flush=True)
+def show(result: _Printable, as_json: bool, **appendices: Sequence[_Printable]) -> None:
+    """Print a result and what was asked for beside it, which in JSON goes under its keyword."""
+    if as_json:
+        extra = {name: [each.to_dict() for each in parts] for name, parts in appendices.items() if parts}
+        print(json.dumps(result.to_dict() | extra, indent=2, allow_nan=False), flush=True)
+    else:
+        print(result, *(each for parts in appendices.values() for each in parts), sep="\n\n", flush=True)

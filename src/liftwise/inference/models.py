@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -39,6 +40,10 @@ class Model:
                 f"The prior {self.sigma} on σ allows no positive value. Try invgamma(1.1,1.1) or flat."
             )
         self._check()
+
+    def for_arms(self, arms: Sequence[str]) -> Model:
+        """This model with any priors that are given by arm put in the order of `arms`."""
+        return self
 
     def _check(self) -> None:
         if self.prior is not None and not self.prior.support[0] < 0 < self.prior.support[1]:

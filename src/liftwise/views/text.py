@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from math import exp, isfinite, isnan
 from typing import TYPE_CHECKING
 
-from liftwise.phrases import NO_LIMIT, amount, chance, number, percent, plain, share
+from liftwise.phrases import NO_LIMIT, amount, chance, lift, number, percent, plain, share
 from liftwise.views.layout import paragraph, table
 
 if TYPE_CHECKING:
@@ -56,12 +56,14 @@ def _metric(metric: MetricResult, level: float, primary: bool) -> list[str]:
         return lines
     rows = []
     for effect in effects:
-        rows.append([plain(effect.arm), *_estimate(effect), _loss(effect), effect.verdict])
+        rows.append([plain(effect.arm), *estimate_cells(effect), _loss(effect), effect.verdict])
         if effect.data_alone not in (None, effect):
-            rows.append(["  data alone", *_estimate(effect.data_alone), "", ""])
+            rows.append(["  data alone", *estimate_cells(effect.data_alone), "", ""])
     shown = "lift" if effects[0].has_lift else "difference"
     lines += ["", *table(["vs control", shown, interval, "P(better)", "exp. loss", "verdict"], rows), ""]
     notes = [_details(effects[0])] if len(effects) == 1 else []
+    if margin := metric.figures.rule.margin:
+        notes.append(f"Better means beating a lift of {lift(metric.figures.sign * margin, abs(margin))}.")
     if metric.kind == "log_mean":
         notes.append("The lift is that of the geometric mean.")
     if metric.sigma is not None:
@@ -78,7 +80,7 @@ def _arm(arm: Arm, kind: str) -> list[str]:
     return [plain(arm.name), f"{arm.n:,}", spell(arm.observed, precision), interval, chance(arm.prob_best)]
 
 
-def _estimate(effect: Effect) -> list[str]:
+def estimate_cells(effect: Effect) -> list[str]:
     low, middle, high = effect.spelled()
     # With no upper end to the interval, the median is mostly the prior's tail.
     shown = ["unclear", f"above {low}"] if high == NO_LIMIT else [middle, f"{low} to {high}"]

@@ -64,6 +64,16 @@ class Prior(ABC):
         sizes = [field.name for field in fields(self) if field.name != "df"]
         return replace(self, **{name: float(f"{getattr(self, name) * by:.6g}") for name in sizes})
 
+    def widened(self, by: float) -> Prior:
+        """The prior with the same centre and `by` times the spread, to three digits."""
+        if by == 1:
+            return self
+        return replace(self, **{name: float(f"{value:.3g}") for name, value in self._widened(by).items()})
+
+    def _widened(self, by: float) -> dict[str, float]:
+        """The parameters that change. Unless a family says otherwise, its last one is a scale."""
+        return {field.name: getattr(self, field.name) * by for field in fields(self)[-1:]}
+
     @property
     def support(self) -> tuple[float, float]:
         features = self.features()

@@ -27,3 +27,6 @@ class Beta(Prior):
     def features(self) -> list[Feature]:
         size = self.a + self.b
         return [Feature(self.a / size, sqrt(self.a * self.b / (size + 1)) / size, lower=0.0, upper=1.0)]
+
+    def _widened(self, by: float) -> dict[str, float]:
+        return {"a": self.a / by**2, "b": self.b / by**2}

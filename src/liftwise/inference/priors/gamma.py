@@ -26,3 +26,6 @@ class Gamma(Prior):
 
     def features(self) -> list[Feature]:
         return [Feature(self.shape / self.rate, sqrt(self.shape) / self.rate, lower=0.0)]
+
+    def _widened(self, by: float) -> dict[str, float]:
+        return {"shape": self.shape / by**2, "rate": self.rate / by**2}

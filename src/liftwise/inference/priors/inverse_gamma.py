@@ -27,3 +27,6 @@ class InverseGamma(Prior):
     def features(self) -> list[Feature]:
         mode = self.scale / (self.shape + 1)
         return [Feature(mode, mode / sqrt(self.shape + 1), self.shape, lower=0.0)]
+
+    def _widened(self, by: float) -> dict[str, float]:
+        return {"shape": self.shape / by**2, "scale": self.scale / by**2}

@@ -32,3 +32,7 @@ class Uniform(Prior):
         # Inside its bounds it pulls nowhere, so its scale is set wide enough to carry no weight.
         middle, width = (self.low + self.high) / 2, self.high - self.low
         return [Feature(middle, 10 * width, lower=self.low, upper=self.high)]
+
+    def _widened(self, by: float) -> dict[str, float]:
+        middle, reach = (self.low + self.high) / 2, (self.high - self.low) / 2 * by
+        return {"low": middle - reach, "high": middle + reach}
