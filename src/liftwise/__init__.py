@@ -11,10 +11,14 @@ from liftwise.inference.priors import (
     Flat,
     Gamma,
     InverseGamma,
+    Mixture,
     Normal,
+    Point,
     Prior,
     StudentT,
     Uniform,
+    lift_between,
+    rate_worth,
 )
 from liftwise.inference.summaries import Counts, Moments
 from liftwise.metrics import *
@@ -33,13 +37,17 @@ __all__ = [
     "InverseGamma",
     "Lift",
     "LogOdds",
+    "Mixture",
     "Model",
     "Moments",
     "Normal",
+    "Point",
     "Prior",
     "StudentT",
     "Uniform",
     "demo_data",
+    "lift_between",
+    "rate_worth",
 ]
 __all__ += analysis.__all__
 __all__ += metrics.__all__

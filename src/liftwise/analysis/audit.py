@@ -12,7 +12,6 @@ import numpy as np
 from liftwise.analysis.checks import Check
 from liftwise.inference.batch import Batch, CountsBatch
 from liftwise.inference.fit import Note
-from liftwise.inference.fit.base import arm_priors
 from liftwise.inference.models import Difference, Independent, Lift
 from liftwise.inference.prior_predictive import is_surprised, middle_range, units_worth
 from liftwise.inference.priors import Flat, Prior
@@ -32,7 +31,7 @@ def audit(metric: MetricResult) -> Iterator[Check]:
     effects = list(metric.effects.values())
     if isnan(effects[0].prob_better):
         return
-    priors = arm_priors(metric.model, len(metric.arms))
+    priors = metric.model.arm_priors(len(metric.arms))
     placed = [(arm, prior) for arm, prior in zip(metric.arms.values(), priors, strict=True) if prior]
     if placed:
         yield from _pull(metric)
@@ -167,7 +166,8 @@ def _effect_prior(effect: Effect) -> Iterator[Check]:
             f"'cauchy(0,{scale:.2g})'."
         )
         yield Check("prior_conflict", "warning", metric.name, message)
-    elif 0 < high - low < 2 * _Z95 * error:
+    # Heavy tails can make a narrow prior give way, so the posterior must show its grip too.
+    elif high - low < 2 * _Z95 * error and _spread(effect) ** 2 < error**2 / 2:
         data = f"{spell(centre - _Z95 * error)} to {spell(centre + _Z95 * error)}"
         message = (
             f"{expected}, which is narrower than what the data alone say of {effect.arm!r}, {data}. The "

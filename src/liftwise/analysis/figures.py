@@ -67,7 +67,7 @@ class Figures:
 
     @lazy
     def effect(self) -> Estimates:
-        return self._per_pair(self.fit.posterior.effect)
+        return self._per_pair(self.fit.effect)
 
     @lazy
     def lift(self) -> Estimates:
@@ -75,7 +75,7 @@ class Figures:
 
     @lazy
     def difference(self) -> Estimates:
-        return self._per_pair(self.fit.posterior.difference)
+        return self._per_pair(self.fit.difference)
 
     @lazy
     def treated(self) -> Estimates:

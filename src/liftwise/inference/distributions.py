@@ -83,6 +83,32 @@ class Tabulated(Distributions):
 
 
 @dataclass(frozen=True)
+class WithZero(Distributions):
+    """A distribution whose mass between the shares `below` and 1 − `above` is all at exactly 0."""
+
+    smooth: Distributions
+    below: Array
+    above: Array
+
+    def quantile(self, rows: Index, q: Real) -> Array:
+        return np.where(
+            (q >= self.below[rows]) & (q <= 1 - self.above[rows]), 0.0, self.smooth.quantile(rows, q)
+        )
+
+    def cdf(self, rows: Index, x: Real) -> Array:
+        smooth = self.smooth.cdf(rows, x)
+        return np.where(
+            np.less(x, 0), np.minimum(smooth, self.below[rows]), np.maximum(smooth, 1 - self.above[rows])
+        )
+
+    def pdf(self, rows: Index, x: Real) -> Array:
+        return np.where(np.equal(x, 0), np.inf, self.smooth.pdf(rows, x))
+
+    def moments(self, rows: Index) -> tuple[Array, Array]:
+        return self.smooth.moments(rows)
+
+
+@dataclass(frozen=True)
 class Mixed(Distributions):
     """Row r is the mixture of rows `members[r]` of `parts`, with `weights[r]`."""
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from liftwise.inference.arrays import Array, Index
+from liftwise.inference.arrays import Array, Index, Real
 from liftwise.inference.likelihoods import Likelihood
 from liftwise.inference.priors import Prior
 from liftwise.inference.quadrature.features import Feature, sums
@@ -54,6 +54,11 @@ class Joint:
         if self.unit is None:
             return features
         return [feature.scaled(self.unit[self.rows(pairs)[0]]) for feature in features]
+
+    def zero(self, pairs: Index) -> Real:
+        """Effects within ± this are the prior's point mass at no effect."""
+        zero = self.prior.zero
+        return zero * self.unit[self.rows(pairs)[0]] if zero and self.unit is not None else zero
 
     def prior_outline(self, pairs: Index) -> list[Feature]:
         """The prior's features and its hard edges. Against heavy-tailed arms, each edge can make a mode."""

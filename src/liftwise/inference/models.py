@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from liftwise.errors import InputError
-from liftwise.inference.priors import Cauchy, Prior, parse_prior
+from liftwise.inference.priors import Cauchy, Flat, PerArm, Prior
+from liftwise.inference.priors.parse import PriorLike, parse_prior, speaks_of_lift
 
 # Half of all changes move a metric by less than about 10%, and a large effect can still overrule it.
 DEFAULT_PRIOR = Cauchy(0, 0.1)
@@ -28,22 +29,41 @@ class Model:
 
     def __init__(
         self,
-        prior: Prior | str | None = None,
+        prior: PriorLike | None = None,
         *,
         baseline: Prior | str | None = None,
         sigma: Prior | str | None = None,
     ) -> None:
         for field, value in (("prior", prior), ("baseline", baseline), ("sigma", sigma)):
+            if speaks_of_lift(value) and (field, self.name) != ("prior", "lift"):
+                raise InputError(
+                    f"{value!r} describes a lift, so it can only be the prior of the lift model."
+                )
             object.__setattr__(self, field, None if value is None else parse_prior(value))
         if self.sigma is not None and self.sigma.support[1] <= 0:
             raise InputError(
                 f"The prior {self.sigma} on σ allows no positive value. Try invgamma(1.1,1.1) or flat."
             )
         self._check()
+        for level in filter(None, [self.sigma, *self._levels()]):
+            level.features()
+            if level.zero:
+                raise InputError(
+                    f"In {level}, a point mass means no effect, so it can only be in a prior on the effect."
+                )
+
+    def arm_priors(self, arms: int) -> list[Prior | None]:
+        """The prior on each arm's own θ, control first. None is flat on the model's scale."""
+        return [None if isinstance(prior, Flat) else prior for prior in self._levels(arms)]
 
     def for_arms(self, arms: Sequence[str]) -> Model:
-        """This model with any priors that are given by arm put in the order of `arms`."""
+        """This model, with any priors that are given by arm put in the order of `arms`."""
+        if isinstance(self.prior, PerArm):
+            return type(self)(self.prior.in_order(arms), sigma=self.sigma)
         return self
+
+    def _levels(self, arms: int = 1) -> list[Prior | None]:
+        return [self.baseline] + [None] * (arms - 1)
 
     def _check(self) -> None:
         if self.prior is not None and not self.prior.support[0] < 0 < self.prior.support[1]:
@@ -74,9 +94,17 @@ class LogOdds(Model):
 
 
 class Independent(Model):
-    """The prior is on every θ_k; by default flat. It pulls small arms harder, and so can bias the effect."""
+    """The prior is on every θ_k; by default flat. It pulls small arms harder, and so can bias the effect.
+
+    A mapping from arms' names to priors gives each arm its own.
+    """
 
     name = "independent"
+
+    def _levels(self, arms: int = 1) -> list[Prior | None]:
+        return (
+            [prior for _, prior in self.prior.arms] if isinstance(self.prior, PerArm) else [self.prior] * arms
+        )
 
     def _check(self) -> None:
         if self.baseline is not None:

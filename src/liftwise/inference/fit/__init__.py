@@ -7,28 +7,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from liftwise.errors import InputError
-from liftwise.inference.arrays import Array, Index, Mask, quiet, some
+from liftwise.inference.arrays import Array, Index, Mask, quiet
 from liftwise.inference.batch import Batch, CountsBatch, MomentsBatch
-from liftwise.inference.distributions import UNDEFINED, Distributions
 from liftwise.inference.fit.base import Fit, Note
 from liftwise.inference.fit.counts import check_counts_model, count_corners, fit_counts
 from liftwise.inference.fit.means import fit_means, mean_corners
-from liftwise.inference.joint import Joint
-from liftwise.inference.likelihoods import (
-    Likelihood,
-    LinearBinomial,
-    LogBinomial,
-    LogitBinomial,
-    LogStudentMean,
-    NormalMean,
-    StudentMean,
-    WithPriors,
-)
-from liftwise.inference.links import IDENTITY, LOG
-from liftwise.inference.models import DEFAULT_PRIOR, Difference, Independent, Lift, LogOdds, Model
-from liftwise.inference.posterior import EffectPosterior, IndependentPosterior, Posterior, PriorOnly
-from liftwise.inference.priors import Beta, Flat, Gamma, Prior
-from liftwise.inference.shared_sigma import SharedSigma
+from liftwise.inference.models import DEFAULT_PRIOR, Difference, Independent, LogOdds, Model
+from liftwise.inference.posterior import Posterior
 
 __all__ = [
     "IDENTITY",

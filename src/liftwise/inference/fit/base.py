@@ -7,7 +7,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from liftwise.inference.arrays import Array, Index
-from liftwise.inference.distributions import UNDEFINED, Distributions
+from liftwise.inference.distributions import UNDEFINED, Distributions, WithZero
 from liftwise.inference.joint import Joint
 from liftwise.inference.likelihoods import (
     Likelihood,
@@ -15,7 +15,7 @@ from liftwise.inference.likelihoods import (
 )
 from liftwise.inference.models import DEFAULT_PRIOR, Independent, Model
 from liftwise.inference.posterior import EffectPosterior, IndependentPosterior, Posterior
-from liftwise.inference.priors import Flat, Prior
+from liftwise.inference.priors import Prior
 
 
 class Note(Enum):
@@ -43,18 +43,23 @@ class Fit(NamedTuple):
     logs: bool = False
 
     @property
+    def effect(self) -> Distributions:
+        return self._with_zero(self.posterior.effect)
+
+    @property
+    def difference(self) -> Distributions:
+        return self._with_zero(self.posterior.difference)
+
+    @property
     def lift(self) -> Distributions:
         if self.logs:
-            return self.posterior.difference.exponentiated()
-        return UNDEFINED if Note.NO_RATIO in self.notes else self.posterior.lift
+            return self._with_zero(self.posterior.difference.exponentiated())
+        return UNDEFINED if Note.NO_RATIO in self.notes else self._with_zero(self.posterior.lift)
 
-
-def arm_priors(model: Model, arms: int) -> list[Prior | None]:
-    """The prior on each arm's own θ. None is flat on the model's scale."""
-    prior = model.prior if isinstance(model, Independent) else model.baseline
-    if isinstance(prior, Flat):
-        prior = None
-    return [prior] * arms if isinstance(model, Independent) else [prior] + [None] * (arms - 1)
+    def _with_zero(self, contrast: Distributions) -> Distributions:
+        if contrast is UNDEFINED or self.model.prior is None or not self.model.prior.zero:
+            return contrast
+        return WithZero(contrast, self.posterior.prob_ahead(-1), self.posterior.prob_ahead(1))
 
 
 def posterior_of(

@@ -9,7 +9,7 @@ import numpy as np
 from liftwise.errors import InputError
 from liftwise.inference.arrays import Array, Index, Mask, some
 from liftwise.inference.batch import CountsBatch
-from liftwise.inference.fit.base import Fit, Note, arm_priors, posterior_of
+from liftwise.inference.fit.base import Fit, Note, posterior_of
 from liftwise.inference.likelihoods import (
     LinearBinomial,
     LogBinomial,
@@ -25,7 +25,7 @@ def check_counts_model(model: Model) -> None:
         raise InputError(
             "A prior on σ is for means. A conversion's spread follows from its rate, so leave sigma out."
         )
-    for prior in arm_priors(model, 1):
+    for prior in model.arm_priors(1):
         if prior is not None and not (prior.support[0] < 1 and prior.support[1] > 0):
             raise InputError(
                 f"The prior {prior} allows no rate between 0 and 1. Give rates as fractions, as in "
@@ -39,7 +39,7 @@ def count_corners(batch: CountsBatch, model: Model) -> dict[Note, Mask]:
         return {}
     every = (batch.successes == batch.n) & isinstance(model, LogOdds)
     # A prior on the baseline holds the control in place; a flat prior on a ratio holds nothing.
-    loose = (none | every)[1 if arm_priors(model, 1)[0] else 0 :]
+    loose = (none | every)[1 if model.arm_priors(1)[0] else 0 :]
     unbounded = isinstance(model, Lift | LogOdds) and isinstance(model.prior, Flat)
     # Arms at 0% and at 100% alone let the baseline drift off as far as the prior's tail reaches.
     heavy = any(feature.df <= 2 for feature in (model.prior or DEFAULT_PRIOR).features())
@@ -56,7 +56,7 @@ def fit_counts(rows: Index, batch: CountsBatch, model: Model, notes: frozenset[N
     if Note.TOO_FEW_UNITS in notes:
         return Fit(rows, Posterior(arms, size), model, notes)
     successes, failures = batch.successes, batch.n - batch.successes
-    priors = arm_priors(model, arms)
+    priors = model.arm_priors(arms)
     if isinstance(model, Independent):
         priors = [prior or Beta(1, 1) for prior in priors]
     if any(priors):

@@ -10,7 +10,7 @@ import numpy as np
 from liftwise.errors import InputError
 from liftwise.inference.arrays import Array, Index, Mask
 from liftwise.inference.batch import MomentsBatch
-from liftwise.inference.fit.base import Fit, Note, arm_priors, posterior_of
+from liftwise.inference.fit.base import Fit, Note, posterior_of
 from liftwise.inference.likelihoods import (
     LogStudentMean,
     NormalMean,
@@ -18,9 +18,8 @@ from liftwise.inference.likelihoods import (
 )
 from liftwise.inference.links import IDENTITY, LOG
 from liftwise.inference.models import DEFAULT_PRIOR, Difference, Independent, Lift, Model
-from liftwise.inference.posterior import Posterior
+from liftwise.inference.posterior import Posterior, SharedSigma
 from liftwise.inference.priors import Beta, Flat, Prior
-from liftwise.inference.shared_sigma import SharedSigma
 
 # A mean that could be negative must lie this many standard errors above 0 for a ratio to mean anything.
 # Where the smallest value is not known, the data may be rare purchases, and the bar is lower.
@@ -70,7 +69,7 @@ def fit_means(rows: Index, batch: MomentsBatch, model: Model, notes: frozenset[N
         return Fit(rows, Posterior(arms, size), model, notes)
     n, mean = batch.n, batch.mean
     sd, df = _spread(batch, model)
-    priors = arm_priors(model, arms)
+    priors = model.arm_priors(arms)
     for prior, means in zip(priors, mean, strict=True):
         if isinstance(prior, Beta) and not ((means >= 0) & (means <= 1)).all():
             raise InputError(

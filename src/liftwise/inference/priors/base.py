@@ -27,7 +27,8 @@ class Prior(ABC):
     positive: ClassVar[tuple[str, ...]] = ()
 
     def __init_subclass__(cls) -> None:
-        FAMILIES[cls.name] = cls
+        if "name" in vars(cls):
+            FAMILIES[cls.name] = cls
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -73,6 +74,11 @@ class Prior(ABC):
     def _widened(self, by: float) -> dict[str, float]:
         """The parameters that change. Unless a family says otherwise, its last one is a scale."""
         return {field.name: getattr(self, field.name) * by for field in fields(self)[-1:]}
+
+    @property
+    def zero(self) -> float:
+        """If the prior has a point mass at no effect, values within ± this stand for it. Otherwise 0."""
+        return 0.0
 
     @property
     def support(self) -> tuple[float, float]:

@@ -1,4 +1,4 @@
-"""The posterior of a batch of experiments under one model. Each figure is computed when first read."""
+"""Posteriors integrated from the joint density of the baseline and each treated arm."""
 
 from __future__ import annotations
 
@@ -17,11 +17,12 @@ from liftwise.inference.contrasts import (
     LogitDifference,
     LogitRatio,
 )
-from liftwise.inference.distributions import UNDEFINED, Distributions, Tabulated
+from liftwise.inference.distributions import Distributions, Tabulated
 from liftwise.inference.joint import AlongBaseline, AlongEffect, AlongTreated, Joint
 from liftwise.inference.likelihoods import Likelihood
 from liftwise.inference.links import IDENTITY, LOG
-from liftwise.inference.priors import Flat, Prior
+from liftwise.inference.posterior.base import Posterior, edges_at_zero, mass_ahead
+from liftwise.inference.priors import Flat
 from liftwise.inference.quadrature.adaptive import tabulate
 from liftwise.inference.quadrature.features import Feature, blend
 from liftwise.inference.quadrature.inner import integrate
@@ -29,69 +30,6 @@ from liftwise.inference.quadrature.mesh import Mesh, mesh_for, mesh_through, sha
 from liftwise.inference.quadrature.smooth import interpolated
 from liftwise.inference.quadrature.table import Table
 from liftwise.lazy import lazy
-
-
-class Posterior:
-    """`size` experiments with `arms` arms each. The base class has no estimate: every figure is NaN.
-
-    Figures of an effect, and the rows of `effect`, `lift`, `difference` and `treated`, run over pairs:
-    treated arm k of experiment i is at (k − 1) · size + i. `sign` is 1 where higher is better, else −1.
-    """
-
-    def __init__(self, arms: int, size: int) -> None:
-        self.arms, self.size = arms, size
-        self.pairs: Index = np.arange((arms - 1) * size)
-
-    @property
-    def effect(self) -> Distributions:
-        """On the scale of the prior."""
-        return UNDEFINED
-
-    @property
-    def lift(self) -> Distributions:
-        return UNDEFINED
-
-    @property
-    def difference(self) -> Distributions:
-        return UNDEFINED
-
-    @property
-    def control(self) -> Distributions:
-        return UNDEFINED
-
-    @property
-    def treated(self) -> Distributions:
-        return UNDEFINED
-
-    @property
-    def sigma(self) -> Distributions:
-        return UNDEFINED
-
-    @property
-    def log_evidence(self) -> Array:
-        """Per experiment, the log integral of prior times likelihood, the latter being 1 at its anchors."""
-        return np.full(self.size, np.nan)
-
-    @property
-    def log_bayes_factor(self) -> Array:
-        return np.full(len(self.pairs), np.nan)
-
-    def prob_ahead(self, sign: int) -> Array:
-        """P(sign · effect > 0)."""
-        return np.full(len(self.pairs), np.nan)
-
-    def expected_loss(self, sign: int) -> Array:
-        """E[max(sign · (θ₀ − θ_k), 0)]."""
-        return np.full(len(self.pairs), np.nan)
-
-    def prob_best(self, sign: int) -> Array:
-        """Arms × experiments."""
-        if self.arms == 2:
-            return np.array([self.prob_ahead(-sign), self.prob_ahead(sign)])
-        return self._best_of_many(sign)
-
-    def _best_of_many(self, sign: int) -> Array:
-        return np.full((self.arms, self.size), np.nan)
 
 
 class _Integrated(Posterior):
@@ -111,7 +49,7 @@ class _Integrated(Posterior):
         slices = AlongEffect(self._joint, gaps=self._likelihood.link is not IDENTITY)
 
         features = slices.outer_features(self.pairs)
-        mesh = mesh_for(len(self.pairs), features, 0.0)
+        mesh = mesh_for(len(self.pairs), features, *edges_at_zero(self._joint.zero(self.pairs)))
         likelihood = interpolated(partial(integrate, slices), *mesh.span())
 
         def integrand(pairs: Index, effect: Array) -> tuple[Array, Array | None]:
@@ -149,7 +87,7 @@ class _Integrated(Posterior):
         # Far out in a heavy tail the mapping is meaningless. The mesh grows by itself where it must.
         inner = slices.typical(self.pairs, effects.quantile(self.pairs, np.array([[0.1], [0.9]])))
         spread = np.abs(inner[1] - inner[0])
-        marks = np.where(np.abs(marks - inner.mean(axis=0)) < 10 * spread, marks, np.nan)
+        marks = np.where(np.abs(marks - inner.mean(axis=0)) < 1e14 * spread, marks, np.nan)
         focus = Feature(focus.centre, np.fmin(focus.scale, 4 * spread))
         bulk = inner.mean(axis=0) + spread * np.array([[-2.7], [2.7]])
         mesh = mesh_through(len(self.pairs), [marks, bulk, 0.0, *slices.at_modes(self.pairs)], focus)
@@ -167,7 +105,8 @@ class _Integrated(Posterior):
         return Tabulated(table, self._likelihood.link, anchor, anchor)
 
     def prob_ahead(self, sign: int) -> Array:
-        return _mass_ahead(self._effect_table, sign)
+        table = self._effect_table
+        return mass_ahead(table, sign, self._joint.zero(table.mesh.row))
 
     def expected_loss(self, sign: int) -> Array:
         table = self._effect_table
@@ -290,40 +229,3 @@ class IndependentPosterior(_Integrated):
     @quiet
     def _best_of_many(self, sign: int) -> Array:
         return best_of_independent(self._likelihood, sign)
-
-
-class PriorOnly(Posterior):
-    """No arm has an event. The baseline sinks without limit, and the data say nothing about any ratio."""
-
-    def __init__(self, arms: int, size: int, prior: Prior, *, is_lift: bool) -> None:
-        super().__init__(arms, size)
-        self._is_lift = is_lift
-        with np.errstate(all="ignore"):
-            mesh = mesh_for(len(self.pairs), prior.features(), 0.0)
-        self._table = tabulate(lambda _, effect: (prior.log_density(effect), None), mesh)
-
-    @property
-    def effect(self) -> Distributions:
-        return Tabulated(self._table)
-
-    @property
-    def lift(self) -> Distributions:
-        return Tabulated(self._table, LOG) if self._is_lift else UNDEFINED
-
-    @property
-    def log_bayes_factor(self) -> Array:
-        return np.zeros(len(self.pairs))
-
-    def prob_ahead(self, sign: int) -> Array:
-        return _mass_ahead(self._table, sign)
-
-    def _best_of_many(self, sign: int) -> Array:
-        control = self.prob_ahead(-sign)[: self.size] ** (self.arms - 1)
-        return np.array([control, *[(1 - control) / (self.arms - 1)] * (self.arms - 1)])
-
-
-def _mass_ahead(table: Table, sign: int) -> Array:
-    """Zero is always a panel edge, so this is a sum of whole panels."""
-    chance = np.minimum(table.total(table.mass * (table.middles > 0 if sign > 0 else table.middles < 0)), 1.0)
-    # Identical arms are an exact tie, not one up to rounding.
-    return np.where(np.abs(chance - 0.5) < 1e-10, 0.5, chance)

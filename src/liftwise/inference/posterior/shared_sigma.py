@@ -9,7 +9,7 @@ import numpy as np
 from liftwise.inference.arrays import Array, Index, quiet
 from liftwise.inference.distributions import Distributions, Mixed, Tabulated
 from liftwise.inference.links import LOG
-from liftwise.inference.posterior import Posterior
+from liftwise.inference.posterior.base import Posterior
 from liftwise.inference.priors import Prior
 from liftwise.inference.quadrature import lobatto
 from liftwise.inference.quadrature.adaptive import tabulate
