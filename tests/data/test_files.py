@@ -2,7 +2,7 @@ import gzip
 
 import pytest
 
-from liftwise.data import Reading, summarize, values
+from liftwise.data import Reading, summarize, terms
 from liftwise.errors import InputError
 from liftwise.inference.summaries import Counts
 
@@ -84,7 +84,8 @@ def test_an_ambiguous_mark_is_asked_about(file, separator, cell, point, comma):
     with pytest.raises(InputError, match=rf'row {LATE:,}.*--decimal , \(decimal=","'):
         analyse(path)
     for mark, expected in {".": point, ",": comma}.items():
-        assert values(path, metric="spend", reading=Reading(decimal=mark)).values[-1] == expected
+        found = terms(path, metric="spend", decimal=mark)
+        assert found.summarize(1, found.values[-1]).mean == pytest.approx(expected, rel=1e-15)
 
 
 def test_late_decimals_and_leading_zeros_are_kept(file):

@@ -4,7 +4,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from liftwise.data import summarize, values
+from liftwise.data import summarize, terms
 from liftwise.errors import InputError
 from liftwise.inference.summaries import Counts
 
@@ -47,7 +47,7 @@ def test_every_source_gives_the_same_result(kind, tmp_path):
     assert (won.arms, won.missing, spend.missing) == ((Counts(1, 2), Counts(2, 3)), (1, 0), (1, 1))
     assert [(a.n, a.mean, a.minimum) for a in spend.arms] == [(2, 3, 2), (2, 2.5, 1.5)]
     assert [a.sd for a in spend.arms] == pytest.approx([2**0.5] * 2)
-    assert values(source, metric="spend", variant="arm", arm="B").values.tolist() == [1.5, 3.5]
+    assert terms(source, metric="spend", variant="arm", arm="B").values[:, 0].tolist() == [1.5, 3.5]
 
 
 @pytest.mark.parametrize(

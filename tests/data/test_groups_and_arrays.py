@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from liftwise.data import Reading, columns, summarize_groups, values
+from liftwise.data import Reading, columns, summarize_groups, terms
 from liftwise.errors import InputError
 from liftwise.inference.summaries import Counts
 from liftwise.metrics import LogMean
@@ -91,14 +91,14 @@ def test_bad_times(cells, message):
 
 def test_values():
     table = {"arm": ["A", "B", "B", "B", None], "x": [1, 2, None, 4, 8]}
-    found = values(table, metric=LogMean("x"), variant="arm", arm="B")
-    assert (found.values, found.missing) == (pytest.approx(np.log([2, 4])), 1)
-    assert values(table, metric="x", variant="arm").values.tolist() == [1, 2, 4]
-    assert values(table, metric="x").values.tolist() == [1, 2, 4, 8]
+    found = terms(table, metric=LogMean("x"), variant="arm", arm="B")
+    assert (found.values[:, 0], found.missing) == (pytest.approx(np.log([2, 4])), 1)
+    assert terms(table, metric="x", variant="arm").values[:, 0].tolist() == [1, 2, 4]
+    assert terms(table, metric="x").values[:, 0].tolist() == [1, 2, 4, 8]
     with pytest.raises(InputError, match="arms are 'A', 'B'"):
-        values(table, metric="x", variant="arm", arm="C")
+        terms(table, metric="x", variant="arm", arm="C")
     with pytest.raises(InputError, match="--variant"):
-        values(table, metric="x", arm="B")
+        terms(table, metric="x", arm="B")
 
 
 def test_columns(tmp_path):

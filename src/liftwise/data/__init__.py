@@ -1,15 +1,18 @@
 """Opens a source and runs the one aggregation there.
 
 Polars and Narwhals are imported by the first call, so that commands which read no table start quickly.
+Each function takes the keywords of `TableOptions`.
 """
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 from liftwise.data.reading import Reading
-from liftwise.data.results import Key, MetricSummary, Summarized, Values
+from liftwise.data.results import Key, MetricSummary, Summarized, Tally, Terms
+from liftwise.data.shape import Shape, TableOptions
+from liftwise.errors import InputError
 from liftwise.metrics import Metric
 
 if TYPE_CHECKING:
@@ -20,26 +23,46 @@ __all__ = [
     "MetricSummary",
     "Reading",
     "Summarized",
-    "Values",
+    "TableOptions",
+    "Tally",
+    "Terms",
     "columns",
     "summarize",
     "summarize_groups",
-    "values",
+    "tally",
+    "terms",
 ]
 
 _USUAL = Reading()
 
 
-def summarize(
-    source: object, *, variant: str, metrics: Mapping[str, Metric | str], reading: Reading = _USUAL
-) -> Summarized:
-    """Summarize each metric in each arm of a file or a frame that has one row per unit.
+def tally(
+    source: object,
+    *,
+    variant: str,
+    metrics: Mapping[str, Metric | str],
+    by: str | None = None,
+    of: Literal["groups", "segments", "experiments", "times"] = "groups",
+    cumulative: bool = False,
+    **table: Unpack[TableOptions],
+) -> Tally:
+    """The raw sums of each metric, for each arm and each value of `by`.
 
+    Among "segments", empty cells make one more. Among "experiments", an id may recur as another unit.
     A metric given as a column's name is a conversion if it holds only yes and no, and otherwise a mean.
     """
-    from liftwise.data.summarizing import summarize_source
+    from liftwise.data.summarizing import cumulative_tally, tally_of, with_units
+    from liftwise.data.units import Grouping
 
-    return summarize_source(source, variant, metrics, reading)[""]
+    grouping, work = None if by is None else Grouping(by, of), cumulative_tally if cumulative else tally_of
+    return with_units(source, variant, metrics, grouping, Shape.of(table), lambda units: work(units, metrics))
+
+
+def summarize(
+    source: object, *, variant: str, metrics: Mapping[str, Metric | str], **table: Unpack[TableOptions]
+) -> Summarized:
+    """Summarize each metric in each arm of a file or a frame."""
+    return tally(source, variant=variant, metrics=metrics, **table).summarized()[""]
 
 
 def summarize_groups(
@@ -48,30 +71,37 @@ def summarize_groups(
     variant: str,
     by: str,
     metrics: Mapping[str, Metric | str],
-    reading: Reading = _USUAL,
     time: bool = False,
+    cumulative: bool = False,
+    **table: Unpack[TableOptions],
 ) -> dict[Key, Summarized]:
     """Summarize the rows of each value of `by`, in ascending order. Every group lists every arm.
 
     Keys are text. With `time`, they are the days of dates and timestamps, or else the column's numbers.
+    With `cumulative` too, each covers all rows up to and including its time.
     """
-    from liftwise.data.summarizing import summarize_source
+    of: Literal["times", "groups"] = "times" if time else "groups"
+    found = tally(source, variant=variant, metrics=metrics, by=by, of=of, cumulative=cumulative, **table)
+    return found.summarized()
 
-    return summarize_source(source, variant, metrics, reading, by, time)
 
-
-def values(
+def terms(
     source: object,
     *,
     metric: Metric | str,
     variant: str | None = None,
     arm: str | None = None,
-    reading: Reading = _USUAL,
-) -> Values:
-    """Read a metric's value for each unit: of `arm`, or of every arm in `variant`, or else of every row."""
-    from liftwise.data.arrays import read_values
+    **table: Unpack[TableOptions],
+) -> Terms:
+    """Read a metric's terms for each unit: of `arm`, or of every arm in `variant`, or else of every row."""
+    from liftwise.data.resampling import terms_of
+    from liftwise.data.summarizing import with_units
 
-    return read_values(source, metric, variant, arm, reading)
+    if arm is not None and variant is None:
+        raise InputError(f'To take arm {arm!r}, name the arms\' column: --variant (variant="..." in Python).')
+    return with_units(
+        source, variant, {"": metric}, None, Shape.of(table), lambda u: terms_of(u, metric, arm)
+    )
 
 
 def columns(

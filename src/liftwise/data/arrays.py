@@ -6,7 +6,6 @@ from dataclasses import replace
 from datetime import date
 from typing import Any
 
-import narwhals as nw
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -14,39 +13,12 @@ from numpy.typing import NDArray
 from liftwise.data import labels, measures
 from liftwise.data.numbers import number_column
 from liftwise.data.reading import Reading
-from liftwise.data.results import Values
 from liftwise.data.sources import read
-from liftwise.data.summarizing import Pass
 from liftwise.data.table import Table
 from liftwise.data.times import time_column, time_keys
-from liftwise.errors import InputError, listing, suggestion
-from liftwise.metrics import Metric
+from liftwise.errors import InputError
 
 MOST_ROWS = 1_000_000
-
-
-def read_values(
-    source: object, metric: Metric | str, variant: str | None, arm: str | None, reading: Reading
-) -> Values:
-    if arm is not None and variant is None:
-        raise InputError(f'To take arm {arm!r}, name the arms\' column: --variant (variant="..." in Python).')
-    name, chosen = measures.column_of(metric), labels.label(arm)
-
-    def work(table: Table) -> Values:
-        # The metric's kind and its refusals come from all arms, as they do in an analysis.
-        whole = Pass(table, variant, reading)
-        summarized = whole.run({name: metric})[""]
-        if arm is not None and chosen not in summarized.arms:
-            hint = suggestion(str(arm), summarized.arms)
-            raise InputError(f"There is no arm {arm!r}.{hint} The arms are {listing(summarized.arms)}.")
-        settled = summarized.metrics[name].metric
-        cells = table.frame.filter(whole.rows_of(chosen)).select(cell=whole.numbers[name]).collect()
-        present = nw.from_native(cells.drop_nulls())
-        if settled.transform:
-            present = present.select(cell=settled.transform(nw.col("cell")))
-        return Values(settled, np.array(present["cell"].to_numpy()), cells.height - len(present))
-
-    return read(source, [] if variant is None else [variant], [name], reading, work)
 
 
 def read_columns(

@@ -14,6 +14,19 @@ from liftwise.data.table import Table, find_columns, slots_for
 from liftwise.errors import InputError
 
 
+def frame_header(source: Any) -> list[Any]:
+    if isinstance(source, pl.LazyFrame):
+        return source.collect_schema().names()
+    if isinstance(source, pl.DataFrame | Mapping) or dependencies.is_pandas_dataframe(source):
+        return list(source if isinstance(source, Mapping) else source.columns)
+    if hasattr(source, "column_names"):  # a PyArrow table or batch
+        return list(source.column_names)
+    raise InputError(
+        f"Cannot read a table from {type(source).__name__}. Give the path of a CSV or Parquet file, "
+        "a pandas, Polars or PyArrow table, or a dict of arrays."
+    )
+
+
 def frame_table(source: Any, names: Sequence[str]) -> Table:
     slots = slots_for(names)
     if isinstance(source, pl.LazyFrame):
@@ -23,15 +36,7 @@ def frame_table(source: Any, names: Sequence[str]) -> Table:
         frame = source.select(pl.nth(i).alias(slot) for slot, i in positions.items())
         return Table(frame, slots, {slot: dtypes[i] for slot, i in positions.items()})
 
-    if isinstance(source, pl.DataFrame | Mapping) or dependencies.is_pandas_dataframe(source):
-        header = list(source if isinstance(source, Mapping) else source.columns)
-    elif hasattr(source, "column_names"):  # a PyArrow table or batch
-        header = source.column_names
-    else:
-        raise InputError(
-            f"Cannot read a table from {type(source).__name__}. Give the path of a CSV or Parquet file, "
-            "a pandas, Polars or PyArrow table, or a dict of arrays."
-        )
+    header = frame_header(source)
     positions_found = find_columns(names, [str(title) for title in header])
     series = {name: _series(name, source[header[i]]) for name, i in zip(names, positions_found, strict=True)}
     if len({len(column) for column in series.values()}) > 1:

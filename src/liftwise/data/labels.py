@@ -23,6 +23,13 @@ def label_column(table: Table, name: str) -> pl.Expr:
     return table.column(name).fill_nan(None) if dtype.is_float() else table.column(name)
 
 
+def distinct(table: Table, name: str, key: pl.Expr) -> set[Any]:
+    """The different values of `key`, which is made from column `name`."""
+    found = table.frame.select(key.unique()).head(MOST_GROUPS + 1).collect().to_series()
+    check_group_count(name, len(found))
+    return set(found)
+
+
 def label(value: object) -> str | None:
     """A cell as a name. pandas keeps 0 and 1 as floats beside a missing value, so 1.0 is named 1."""
     if isinstance(value, float) and value.is_integer():

@@ -45,7 +45,8 @@ def is_blank(row: Iterable[str]) -> bool:
     return not "".join(row).strip()
 
 
-def find_layout(path: Path, names: Sequence[str], reading: Reading) -> Layout:
+def find_layout(path: Path, names: Sequence[str], reading: Reading, hints: Sequence[str] = ()) -> Layout:
+    """`names` must all be in the header. `hints` only help to find it."""
     with open_text(path, reading) as file:
         opening = file.read(OPENING_CHARACTERS).removeprefix("\ufeff")
     if "\0" in opening:
@@ -58,7 +59,7 @@ def find_layout(path: Path, names: Sequence[str], reading: Reading) -> Layout:
     candidates = [
         (score, separator, index)
         for separator, rows in rows_by.items()
-        for score, index in _scores([row for row, _ in rows], names)
+        for score, index in _scores([row for row, _ in rows], [*names, *hints])
     ]
     if not candidates:
         raise InputError(f"{str(path)!r} is empty or has no header. It needs a header and a row per unit.")

@@ -1,182 +1,185 @@
-"""From a table to summaries: clean the columns, run the aggregation, and name its groups."""
+"""From tables to a tally: settle the metrics, run the aggregation, and name its groups."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, cast
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
 
 import narwhals as nw
+import numpy as np
 import polars as pl
 
-from liftwise.data import labels, measures
-from liftwise.data.aggregation import Group, Groups, aggregate, no_rows
+from liftwise.data import identifiers, labels, measures
+from liftwise.data.aggregation import ROWS, Groups, of_nothing, positive_quantile
+from liftwise.data.cells import Tables, open_tables
 from liftwise.data.footers import find_footer
-from liftwise.data.numbers import number_column
-from liftwise.data.reading import Reading
-from liftwise.data.results import Key, MetricSummary, Summarized
-from liftwise.data.sources import read
-from liftwise.data.table import PROBE_ROWS, Table
-from liftwise.data.times import time_column, time_keys
+from liftwise.data.results import Tally
+from liftwise.data.rollup import SEVERAL
+from liftwise.data.shape import Shape
+from liftwise.data.sources import header_of
+from liftwise.data.table import PROBE_ROWS, fold
+from liftwise.data.units import Grouping, RolledUnits, Units
 from liftwise.errors import InputError
-from liftwise.inference.summaries import Moments
-from liftwise.metrics import Metric, Sum
+from liftwise.metrics import Mean, Metric
+from liftwise.metrics.base import Finding
+from liftwise.phrases import counted
+
+T = TypeVar("T")
+Metrics = Mapping[str, Metric | str]
+# A log is rolled up afresh for each look, since a unit's outcome changes as its events come in.
+_MOST_LOOKS = 1_000
 
 
-def summarize_source(
+def with_units(
     source: object,
-    variant: str,
-    metrics: Mapping[str, Metric | str],
-    reading: Reading,
-    by: str | None = None,
-    time: bool = False,
-) -> dict[Key, Summarized]:
-    """Summarize each group. With no `by`, the whole table is one group whose key is ""."""
-    columns = [measures.column_of(metric) for metric in metrics.values()]
-    keys = [variant] if by is None else [variant, by]
-    return read(source, keys, columns, reading, lambda t: Pass(t, variant, reading, by, time).run(metrics))
-
-
-@dataclass
-class Pass:
-    """One aggregation of a table. Afterwards `numbers` and `arms` say how its cells were read."""
-
-    table: Table
-    variant: str | None
-    reading: Reading
-    by: str | None = None
-    time: bool = False
-
-    def __post_init__(self) -> None:
-        self.numbers: dict[str, pl.Expr] = {}
-        self.arms: dict[Any, str | None] = {}
-        self.keys = {
-            "arm": labels.label_column(self.table, self.variant) if self.variant is not None else pl.lit("")
-        }
-        if self.by is not None:
-            self.keys["by"] = (time_column if self.time else labels.label_column)(self.table, self.by)
-
-    def run(self, metrics: Mapping[str, Metric | str]) -> dict[Key, Summarized]:
-        table = self.table
-        columns = list(dict.fromkeys(map(measures.column_of, metrics.values())))
-        self.numbers = {name: number_column(table, name, self.reading) for name in columns}
-        # A column that opens with only 0 and 1 almost always goes on so. If not, aggregate for both kinds.
-        for probe in (self._probe(), None):
-            kinds = {name: measures.candidates(metric, table, probe) for name, metric in metrics.items()}
-            requests = [r for group in kinds.values() for kind in group for r in measures.requests_of(kind)]
-            cells, without_arm = self._aggregate(requests)
-            guessed = [kinds[name][-1] for name, metric in metrics.items() if isinstance(metric, str)]
-            if not any(measures.count_refused(kind, cells.values()) for kind in guessed):
-                break
-
-        by_arm: dict[str, list[Group]] = {}
-        for (arm, _), group in cells.items():
-            by_arm.setdefault(arm, []).append(group)
-        if self.variant is not None and not cells:
-            raise InputError(f"Column {self.variant!r} is empty. Name the column that holds the arms.")
-        if self.variant is not None and (footer := find_footer(by_arm, columns)) is not None:
-            raise InputError(
-                f"{table.place(self.variant, self.rows_of(footer))}, which looks like a footer or a row of "
-                "totals rather than an arm. Remove that row."
-            )
-        used = self.rows_of(None)
-        settled = {
-            name: measures.settle(group, cells.values(), table, self.numbers[group[0].column], used)
-            for name, group in kinds.items()
-        }
-        arms, absent = tuple(sorted(by_arm, key=labels.natural_order)), no_rows(requests)
-        summaries = {}
-        for key in sorted(without_arm, key=None if self.time else labels.natural_order):
-            groups = [cells.get((arm, key), absent) for arm in arms]
-            found = {name: _metric_summary(metric, groups) for name, metric in settled.items()}
-            summaries[key] = Summarized(arms, tuple(g.rows for g in groups), without_arm[key], found)
-        return summaries
-
-    def rows_of(self, arm: str | None) -> pl.Expr:
-        """True in the rows of `arm`, or with None, of any arm."""
-        if self.variant is None:
-            return pl.lit(True)
-        spellings = [value for value, name in self.arms.items() if name is not None and arm in (name, None)]
-        return pl.any_horizontal(self.keys["arm"] == pl.lit(value) for value in spellings)
-
-    def _clean(self, rows: pl.LazyFrame, keys: Mapping[str, pl.Expr]) -> pl.LazyFrame:
-        numbers = {self.table.slots[name]: number for name, number in self.numbers.items()}
-        return rows.select(**keys, **numbers)
-
-    def _probe(self) -> pl.DataFrame | None:
-        """The first rows of a large table, refused at once if they hold too many arms or groups."""
-        if self.table.height is not None and self.table.height <= PROBE_ROWS:
-            return None
-        rows = self.table.frame if self.table.opening is None else self.table.opening
-        probe = self._clean(rows.head(PROBE_ROWS), self.keys).collect()
-        if self.variant is not None:
-            found = probe["arm"].unique()
-            labels.check_arm_count(self.variant, found)
-            named = found.filter(
-                pl.Series([bool(labels.arm_name(value)) for value in found], dtype=pl.Boolean)
-            )
-            probe = probe if len(named) == len(found) else probe.filter(pl.col("arm").is_in(named.implode()))
-        if self.by is not None:
-            labels.check_group_count(self.by, probe["by"].n_unique())
-        return probe
-
-    def _aggregate(self, requests: list[Sum]) -> tuple[dict[tuple[str, Any], Group], dict[Any, int]]:
-        """The sums by arm and group, and for every group its number of rows without an arm."""
-
-        def run(keys: Mapping[str, pl.Expr]) -> Groups:
-            frame = nw.from_native(self._clean(self.table.frame, keys))
-            return aggregate(frame, list(keys), self.table.slots, requests)
-
-        groups = run(self.keys)
-        if not any(group.rows for group in groups.values()):
-            raise InputError("The table has no rows. It needs one row per unit below its header.")
-        found = {key[0] for key in groups}
-        self.arms = (
-            labels.arm_names(self.table, self.variant, found) if self.variant is not None else {"": ""}
+    variant: str | None,
+    metrics: Metrics,
+    grouping: Grouping | None,
+    shape: Shape,
+    work: Callable[[Units], T],
+) -> T:
+    """Open the columns that the metrics need, and run `work` on the units."""
+    widest = [shape.applied(measures.widest(metric)) for metric in metrics.values()]
+    if len({metric.totals for metric in widest}) > 1:
+        raise InputError("A row is either one unit or the totals of many. Name metrics of only one sort.")
+    columns = measures.columns_of(widest)
+    covariates = [column.name for column in columns if column.per_unit == "covariate"]
+    measured = [column.name for column in columns if column.per_unit != "covariate"]
+    keys = [key for key in (variant, grouping and grouping.column) if key is not None]
+    if shape.unit is not None and fold(str(shape.unit)) in {fold(str(key)) for key in keys}:
+        raise InputError(
+            f"Column {shape.unit!r} is named for two purposes. Name a different column for each."
         )
-        names: list[dict[Any, Any]] = [self.arms]
-        if self.by is not None:
-            names.append(self._group_names(self.by, {key[1] for key in groups}))
-        # Cells such as "B" and "B " are one arm. Only a table that has such cells is grouped again.
-        merged = {
-            slot: _merged(key, spellings)
-            for (slot, key), spellings in zip(self.keys.items(), names, strict=True)
+    ids = []
+    if shape.unit is None and not shape.rows_are_units and not any(metric.totals for metric in widest):
+        named = [*keys, *measured, *covariates]
+        header = header_of(source, named, shape.reading)
+        taken = {fold(name) for name in named}
+        ids = [c for c in identifiers.id_columns(header) if fold(c) not in taken and header.count(c) == 1]
+
+    def opened(tables: Tables) -> T:
+        units = (Units if shape.unit is None else RolledUnits)(tables, variant, grouping, shape)
+        within = [units.keys["by"]] if grouping and grouping.of == "experiments" else []
+        for column in ids:
+            identifiers.refuse_repeats(tables.main, column, within)
+        return work(units)
+
+    return open_tables(source, [*keys, *ids], measured, covariates, shape, opened)
+
+
+def tally_of(units: Units, metrics: Metrics) -> Tally:
+    tables, shape = units.tables, units.shape
+    # A column that opens with only 0 and 1 almost always goes on so. If not, aggregate for both kinds.
+    for probe in (_probe(units), None):
+        kinds = {
+            name: [shape.applied(kind) for kind in measures.candidates(metric, tables, probe)]
+            for name, metric in metrics.items()
         }
-        if any(key is not None for key in merged.values()):
-            groups = run({slot: self.keys[slot] if key is None else key for slot, key in merged.items()})
+        units.prepare(measures.columns_of(kind for group in kinds.values() for kind in group))
+        kinds = {name: [_with_ceiling(kind, units) for kind in group] for name, group in kinds.items()}
+        tally = _run(units, [kind for group in kinds.values() for kind in group])
+        guessed = [kinds[name][-1] for name, metric in metrics.items() if isinstance(metric, str)]
+        if not any(measures.refused(kind, tally.sums) for kind in guessed):
+            break
 
-        cells: dict[tuple[str, Any], Group] = {}
-        without_arm: dict[Any, int] = {}
-        for raw, group in groups.items():
-            arm, key = self.arms[raw[0]], "" if self.by is None else names[1][raw[1]]
-            without_arm[key] = without_arm.get(key, 0) + (group.rows if arm is None else 0)
-            if arm is not None:
-                cells[arm, key] = group
-        return cells, without_arm
-
-    def _group_names(self, by: str, found: set[Any]) -> dict[Any, Any]:
-        labels.check_group_count(by, len(found))
-        names: dict[Any, Any] = (
-            time_keys(self.table, by, found, self.reading)
-            if self.time
-            else {value: labels.label(value) for value in found}
+    footer = find_footer(tally, [group[-1].value for group in kinds.values()])
+    if units.variant is not None and footer is not None:
+        raise InputError(
+            f"{tables.main.place(units.variant, units.rows_of(footer))}, which looks like a footer or a row "
+            "of totals rather than an arm. Remove that row."
         )
-        if empty := [value for value, name in names.items() if name is None]:
-            where = pl.any_horizontal(self.keys["by"].eq_missing(value) for value in empty)
+    settled = {
+        name: measures.settle(group, tally.sums, tables, units.rows_of()) for name, group in kinds.items()
+    }
+    revised = {name: metric.revised(tally.sums_of(metric)) for name, metric in settled.items()}
+    return replace(tally if revised == settled else _run(units, list(revised.values())), metrics=revised)
+
+
+def cumulative_tally(units: Units, metrics: Metrics) -> Tally:
+    """For each time, the sums of all rows up to and including it."""
+    tally = tally_of(units, metrics)
+    if not isinstance(units, RolledUnits):
+        return tally.cumulative()
+    codes = [code for code in units.groups if code != SEVERAL]
+    if len(codes) > _MOST_LOOKS:
+        raise InputError(f"A log can be followed over at most {_MOST_LOOKS:,} times. Name a coarser column.")
+    settled, looks = list(tally.metrics.values()), []
+    requests = [request for metric in settled for request in measures.requests_of(metric)]
+    for code in codes:
+        units.prepare(measures.columns_of(settled), until=code)
+        found = units.aggregate(requests, ["arm"])
+        looks.append(Groups([(arm, code) for (arm,) in found.keys], found.sums))
+    sums = {request: np.concatenate([look.sums[request] for look in looks]) for request in looks[0].sums}
+    groups = Groups([key for look in looks for key in look.keys], sums)
+    return replace(_tally(units, groups), metrics=tally.metrics, findings=tally.findings)
+
+
+def _with_ceiling(metric: Metric, units: Units) -> Metric:
+    if not isinstance(metric, Mean) or metric.cap is None or metric.ceiling is not None:
+        return metric
+    value = units.locate(metric.cell)
+    frame = units.frame.filter(units.in_arm())
+    ceiling = positive_quantile(frame, nw.when(value.is_finite()).then(value), metric.cap)
+    return replace(metric, ceiling=ceiling)
+
+
+def _probe(units: Units) -> pl.DataFrame | None:
+    """The first rows of a large table, refused at once if they hold too many arms or groups."""
+    table = units.tables.main
+    if table.height is not None and table.height <= PROBE_ROWS and units.shape.unit is None:
+        return None
+    rows = table.frame if table.opening is None else table.opening
+    probe = units.cleaned(rows.head(PROBE_ROWS)).collect()
+    if units.variant is not None:
+        found = probe["arm"].unique()
+        labels.check_arm_count(units.variant, found)
+        named = found.filter(pl.Series([bool(labels.arm_name(value)) for value in found], dtype=pl.Boolean))
+        probe = probe if len(named) == len(found) else probe.filter(pl.col("arm").is_in(named.implode()))
+    if units.grouping is not None:
+        labels.check_group_count(units.grouping.column, probe["by"].n_unique())
+    return probe
+
+
+def _run(units: Units, metrics: Sequence[Metric]) -> Tally:
+    groups = units.aggregate([request for metric in metrics for request in measures.requests_of(metric)])
+    if not groups.sums[ROWS].any():
+        raise InputError("The table has no rows. It needs one row per unit below its header.")
+    tally = _tally(units, groups)
+    if not tally.units.any():
+        if any(finding.code == "multiple_arms" for finding in tally.findings):
             raise InputError(
-                f"{self.table.place(by, where)}, so that row belongs to no {'time' if self.time else 'group'}"
-                ". Fill in the missing values, or remove their rows."
+                f"Every unit is in several arms. Check that {units.shape.unit!r} is what was randomised."
             )
-        return names
+        raise InputError(f"Column {units.variant!r} is empty. Name the column that holds the arms.")
+    return tally
 
 
-def _merged(key: pl.Expr, names: Mapping[Any, Any]) -> pl.Expr | None:
-    """The key with one spelling for each name, or None where it already has one."""
-    first: dict[Any, Any] = {}
-    usual = {value: first.setdefault(name, value) for value, name in names.items() if name is not None}
-    return key.cast(pl.String).replace(usual) if len(first) < len(usual) else None
+def _tally(units: Units, groups: Groups) -> Tally:
+    """Lay the groups out as arms × groups."""
+    arm_of = [units.arms[key[0]] for key in groups.keys]
+    group_of = [units.groups[key[1]] if units.grouping else "" for key in groups.keys]
+    arms = sorted({arm for arm in units.arms.values() if arm is not None}, key=labels.natural_order)
+    times = units.grouping is not None and units.grouping.of == "times"
+    keys: list[Any] = sorted(set(group_of), key=None if times else labels.natural_order)
+    row, column = ({name: index for index, name in enumerate(names)} for names in (arms, keys))
+    rows, columns = (
+        np.array([row.get(arm, -1) for arm in arm_of]),
+        np.array([column[key] for key in group_of]),
+    )
+    named, sums = rows >= 0, {}
+    for request, values in groups.sums.items():
+        sums[request] = np.full((len(arms), len(keys)), of_nothing(request), dtype=values.dtype)
+        sums[request][rows[named], columns[named]] = values[named]
+    several = np.array([isinstance(units, RolledUnits) and key[0] == SEVERAL for key in groups.keys])
+    counts, sizes = groups.sums[ROWS], sums.pop(ROWS)
+    without_arm = np.bincount(columns, counts * (~named & ~several), len(keys)).astype(float)
+    findings = (*_multiple_arms(counts[several].sum(), sizes.sum()), *units.findings)
+    return Tally(tuple(arms), tuple(keys), {}, sums, sizes, without_arm, findings)
 
 
-def _metric_summary(metric: Metric, groups: list[Group]) -> MetricSummary:
-    wanted, count = metric.sums().items(), Sum("count", metric.column)
-    arms = tuple(metric.summary({name: group.sums[r] for name, r in wanted}) for group in groups)
-    missing = tuple(group.rows - int(group.sums[count]) for group in groups)
-    return MetricSummary(metric, cast("tuple[Moments, ...]", arms), missing)
+def _multiple_arms(count: float, others: float) -> Iterator[Finding]:
+    if count:
+        message = (
+            f"Left out {counted(count, 'unit')} of {count + others:,.0f} for being in more than one arm. If "
+            "they are many, the assignment is not stable and the rest may be unlike them."
+        )
+        yield Finding("multiple_arms", "warning", message)

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import polars as pl
 
 from liftwise.data.labels import label_column
-from liftwise.data.numbers import MISSING
+from liftwise.data.numbers import MISSING, number_column
 from liftwise.data.reading import Reading
 from liftwise.data.table import Table
 from liftwise.errors import InputError
@@ -19,6 +19,11 @@ _TIME_OF_DAY = (
     r"(?:T|,?\s+(?:at\s+)?)\d{1,2}:\d{2}(?::\d{2}(?:[.,]\d+)?)?(?:\s*[AaPp]\.?[Mm]\.?)?"
     r"(?:\s*(?:Z|[A-Z]{3,4}))?(?:\s*[+-]\d{2}(?::?\d{2})?)?"
 )
+_CLOCK = (
+    r"(?<hour>\d{1,2}):(?<minute>\d{2})(?::(?<second>\d{2}(?:[.,]\d+)?))?(?:\s*(?<half>[ap])\.?m\b\.?)?"
+    r"(?:\s*(?:z|[a-z]{3,4}))?(?:\s*(?<sign>[+-])(?<zone>\d{2})(?::?(?<part>\d{2}))?)?"
+)
+_DAY = 86_400
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+")
 _YEAR_LAST = re.compile(r"(\d{1,2})(?:[/.] ?|-(?=\d+-\d{4}))(\d{1,2})[-/.] ?(\d{4}|\d{2})")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.] ?(\d{1,2})[-/.] ?(\d{1,2})\.?")
@@ -80,6 +85,51 @@ def time_keys(
     if numbers and any(isinstance(key, date) for key in keys.values()):
         refuse(numbers[0], "a number among dates. Keep to one or the other.")
     return keys
+
+
+def instant_column(table: Table, name: str, reading: Reading, *, late: bool) -> tuple[pl.Expr, bool]:
+    """The column as seconds, or as its plain numbers, and whether it holds dates.
+
+    A time with an offset is moved to UTC. A bare day stands for its start, or if `late`, its end.
+    """
+    column, dtype, rest_of_day = table.column(name), table.dtype(name), late * (_DAY - 1e-3)
+    dates = dtype.is_temporal()
+    if isinstance(dtype, pl.Datetime):
+        instant = column.dt.epoch("us") / 1e6
+    elif dtype == pl.Date:
+        instant = column.dt.epoch("s") + rest_of_day
+    elif not table.is_text(name):
+        instant = number_column(table, name, reading)
+    else:
+        text, day = column.cast(pl.String), time_column(table, name)
+        keys = time_keys(table, name, table.frame.select(day.unique()).collect().to_series(), reading)
+        dates = any(isinstance(key, date) for key in keys.values())
+        starts = {
+            value: float((key - date(1970, 1, 1)).days * _DAY if isinstance(key, date) else key)
+            for value, key in keys.items()
+            if key is not None
+        }
+        instant = day.replace_strict(starts, default=None, return_dtype=pl.Float64)
+        instant += _seconds(text).fill_null(rest_of_day) if dates else 0
+    if not table.frame.filter(instant.is_null()).head(1).collect().is_empty():
+        raise InputError(
+            f"{table.place(name, instant.is_null())}, so nothing shows whether an event came before the "
+            "exposure. Fill in the missing times, or remove their rows."
+        )
+    return instant, dates
+
+
+def _seconds(text: pl.Expr) -> pl.Expr:
+    parts = text.str.to_lowercase().str.extract_groups(_CLOCK).struct
+
+    def figure(name: str) -> pl.Expr:
+        return parts.field(name).str.replace(",", ".").cast(pl.Float64)
+
+    half, hour = parts.field("half"), figure("hour")
+    hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "p"))
+    offset = (3600 * figure("zone") + 60 * figure("part").fill_null(0)).fill_null(0)
+    offset = pl.when(parts.field("sign") == "-").then(-offset).otherwise(offset)
+    return 3600 * hour + 60 * figure("minute") + figure("second").fill_null(0) - offset
 
 
 def _time(text: str) -> date | float | None:

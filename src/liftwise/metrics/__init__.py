@@ -1,8 +1,26 @@
 """Each kind of metric: the sums it needs, and the summary that they give."""
 
-from liftwise.metrics.base import Metric, Sum, Term
+from liftwise.metrics.base import Metric
 from liftwise.metrics.conversion import Conversion
+from liftwise.metrics.count import Count
 from liftwise.metrics.log_mean import LogMean
+from liftwise.metrics.log_normal import LogNormal
 from liftwise.metrics.mean import Mean
+from liftwise.metrics.quantile import Quantile
+from liftwise.metrics.ratio import Ratio
+from liftwise.metrics.revenue import Revenue
+from liftwise.metrics.totals import MeanTotals, Totals
 
-__all__ = ["Conversion", "LogMean", "Mean", "Metric", "Sum", "Term"]
+__all__ = [
+    "Conversion",
+    "Count",
+    "LogMean",
+    "LogNormal",
+    "Mean",
+    "MeanTotals",
+    "Metric",
+    "Quantile",
+    "Ratio",
+    "Revenue",
+    "Totals",
+]

@@ -2,37 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass
+from operator import le
 from typing import TYPE_CHECKING
 
-from liftwise.inference.summaries import Moments
-from liftwise.metrics.base import Metric, Sum, moment_sums, moments
+import numpy as np
+
+from liftwise.inference.arrays import Array
+from liftwise.metrics.base import Refusal
+from liftwise.metrics.linear import Linear
+from liftwise.metrics.sums import Term, derive
 
 if TYPE_CHECKING:
     from narwhals import Expr
 
 
+def _log(cell: Expr) -> Expr:
+    return cell.log()
+
+
 @dataclass(frozen=True)
-class LogMean(Metric):
+class LogMean(Linear):
     """The mean of the natural logs of `column`, which is the log of its geometric mean."""
 
     kind = "log_mean"
-    refusal = (
-        "A mean of logs needs values above zero. "
-        "With zeros or refunds, analyse the plain mean: --mean or Mean(...)."
-    )
 
-    @staticmethod
-    def transform(cell: Expr) -> Expr:
-        return cell.log()
+    @property
+    def description(self) -> str:
+        return "mean of the logs"
 
-    @staticmethod
-    def refuses(cell: Expr) -> Expr:
-        return cell <= 0
+    @property
+    def value(self) -> Term:
+        return derive(_log, self.cell)
 
-    def sums(self) -> dict[str, Sum]:
-        return moment_sums(self.column, self.transform)
+    def refusals(self) -> list[Refusal]:
+        remedy = (
+            "A mean of logs needs values above zero. "
+            "With zeros or refunds, analyse the plain mean: --mean or Mean(...)."
+        )
+        return [Refusal(self.column, derive(le, self.cell, 0), remedy)]
 
-    def summary(self, sums: Mapping[str, float]) -> Moments:
-        return moments(sums)
+    def estimate(self, means: Array) -> tuple[Array, Array]:
+        return means[..., 0], np.ones_like(means)

@@ -1,0 +1,96 @@
+"""The options that describe a table: what a unit is, where its outcomes are, and how its text is read."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, TypedDict
+
+from liftwise.data.reading import Reading
+from liftwise.errors import InputError, listing, suggestion
+from liftwise.metrics import Mean, Metric
+from liftwise.metrics.linear import Linear
+from liftwise.metrics.mean import check_cap
+
+
+class TableOptions(TypedDict, total=False):
+    """The keywords that every function which reads a table takes.
+
+    Attributes:
+        unit: The column of ids of what was randomised. Each unit's rows are rolled up into one.
+        rows_are_units: Each row was randomised on its own, even though a column of ids repeats.
+        outcomes: A second table, of events, joined on `unit`. The first then says who was in which arm.
+        exposure_time: The column of the first table that says when a unit entered the experiment.
+        event_time: The column of `outcomes` that says when an event happened. Earlier ones do not count.
+        covariates: Columns from before the experiment, for each metric that has none of its own.
+        cap: The quantile at which to cap each mean, revenue and count that has no cap of its own.
+        separator: A text file's column separator, where it cannot be told from the file.
+        decimal: Likewise its decimal mark, "." or ",".
+        encoding: A text file's encoding, if it is not UTF-8.
+        day_first: Whether 03/04/2024 is in April.
+        reading: The last four together.
+    """
+
+    unit: str | None
+    rows_are_units: bool
+    outcomes: object
+    exposure_time: str | None
+    event_time: str | None
+    covariates: Sequence[str]
+    cap: float | None
+    separator: str | None
+    decimal: str | None
+    encoding: str | None
+    day_first: bool | None
+    reading: Reading
+
+
+@dataclass(frozen=True)
+class Shape:
+    """`TableOptions`, checked."""
+
+    unit: str | None = None
+    rows_are_units: bool = False
+    outcomes: object = None
+    exposure_time: str | None = None
+    event_time: str | None = None
+    covariates: Sequence[str] = ()
+    cap: float | None = None
+    reading: Reading = field(default_factory=Reading)
+
+    @classmethod
+    def of(cls, options: TableOptions) -> Shape:
+        known = list(TableOptions.__annotations__)
+        for name in options.keys() - known:
+            raise InputError(
+                f"There is no option {name!r}.{suggestion(name, known)} A table takes {listing(known)}."
+            )
+        given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+        marks = {each.name: given.pop(each.name) for each in fields(Reading) if each.name in given}
+        return cls(**given | {"reading": replace(given.get("reading", Reading()), **marks)})
+
+    def __post_init__(self) -> None:
+        check_cap(self.cap)
+        if self.unit is not None and self.rows_are_units:
+            raise InputError("--unit and --rows-are-units contradict each other. Give one of them.")
+        if self.outcomes is not None and self.unit is None:
+            raise InputError("To join the outcomes to the arms, name the column of ids in both: --unit COL.")
+        if (self.exposure_time, self.event_time) != (None, None) and self.outcomes is None:
+            raise InputError(
+                "Times of exposure and of events compare two tables. Give the events with --outcomes FILE, "
+                "which may be the same file."
+            )
+        if (self.exposure_time is None) != (self.event_time is None):
+            raise InputError(
+                "To leave out events before exposure, name both times: --exposure-time COL --event-time COL."
+            )
+
+    def applied(self, metric: Metric) -> Metric:
+        """The metric with the table's covariates and cap, where it takes them and has none of its own."""
+        if metric.totals and (self.unit is not None or self.covariates or self.cap is not None):
+            raise InputError("Rows of totals hide the units, so they take no --unit, --covariate or --cap.")
+        if self.covariates and isinstance(metric, Linear) and not metric.covariates:
+            metric = replace(metric, covariates=self.covariates)
+        if isinstance(metric, Mean) and metric.cappable and (metric.cap, metric.ceiling) == (None, None):
+            metric = replace(metric, cap=self.cap)
+        return metric
