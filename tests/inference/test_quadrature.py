@@ -16,7 +16,7 @@ class Integrand:
 
 
 def log_of_beta(rng):
-    k, f = 10 ** rng.uniform(0, 4, SIZE), 10 ** rng.uniform(2, 6, SIZE)
+    k, f = 10 ** rng.uniform(0, 4, SIZE), 10 ** rng.uniform(1, 6, SIZE)
     scale = np.sqrt(f / (k * (k + f)))
     exact = special.betaln(k, f + 1) + k * np.log1p(f / k) + f * np.log1p(k / f)
     skew = -k * (k + f) * (2 * k + f) / f**2 * scale**3

@@ -142,13 +142,19 @@ class Binomial:
 class Mean:
     """A mean with Student-t tails, on its own scale or on the log scale."""
 
-    def __init__(self, n, mean, sd, on_log):
-        self.n, self.on_log = n, on_log
-        self.scale = sd / np.sqrt(n) / (mean if on_log else 1)
+    def __init__(self, n, mean, sd, on_log, every_arm):
+        self.df, self.on_log = n - 1, on_log
+        self.scale = sd / np.sqrt(n)
+        if on_log:
+            pooled = sum(size * (s / m) ** 2 for size, m, s in every_arm) / sum(arm[0] for arm in every_arm)
+            own, doubt = (sd / mean) ** 2, max(pooled - 1, 0) / n
+            weight = 0.7 * doubt / (doubt + 0.02)
+            self.scale = np.sqrt(max(own, (1 - weight) * own + weight * pooled) / n)
+            self.df = 1 / (1 / self.df + 0.15 * max(own - 1, 0) / n)
         self.centre = np.log(mean) + self.scale**2 / 2 if on_log else mean
-        self.knots = self.centre + self.scale * (HEAVY if n < 50 else LIGHT)
+        self.knots = self.centre + self.scale * (HEAVY if self.df < 49 else LIGHT)
 
     def log_likelihood(self, point):
-        u, c = point.t - self.centre, self.n / 3
+        u, c = point.t - self.centre, (self.df + 1) / 3
         z = (c * np.sinh(u / c) if self.on_log else u) / self.scale
-        return -self.n / 2 * np.log1p(z**2 / (self.n - 1))
+        return -(self.df + 1) / 2 * np.log1p(z**2 / self.df)

@@ -29,7 +29,7 @@ class Posterior:
             self.space, self.arms = "rate", [Binomial(*arm) for arm in data]
         else:
             self.space = "positive" if self.scale == "lift" else "real"
-            self.arms = [Mean(*arm, on_log=self.scale == "lift") for arm in data]
+            self.arms = [Mean(*arm, on_log=self.scale == "lift", every_arm=case["arms"]) for arm in data]
         self.reach = REACH * (max(arm.scale for arm in self.arms) if self.space == "real" else 1)
         self.knots = [np.append(arm.knots, [] if self.space == "real" else FAR) for arm in self.arms]
         self.ends = [np.array([]), np.array([])]

@@ -120,13 +120,17 @@ class Figures:
     def observed_lift(self) -> Array:
         if self.fit.logs:
             return np.expm1(self.observed_difference)
-        has_ratio = (self.observed >= 0).all(axis=0) & (Note.NO_RATIO not in self.fit.notes)
+        has_ratio = (self.observed >= 0).all(axis=0) & self.has_lift
         return np.where(has_ratio, (self.observed[1:] - self.observed[0]) / self.observed[0], np.nan).ravel()
+
+    @property
+    def has_lift(self) -> bool:
+        return Note.NO_RATIO not in self.fit.notes
 
     def _relative(self, lift: float) -> tuple[Estimates, Array]:
         """The quantity that stands for the lift, and a given lift in its unit."""
         width = np.full(len(self.fit.posterior.pairs), float(lift))
-        if Note.NO_RATIO not in self.fit.notes:
+        if self.has_lift:
             return self.lift, width
         return self.difference, width * np.tile(np.abs(self.observed[0]), len(self.observed) - 1)
 

@@ -6,12 +6,12 @@ Under a prior on the effect they are independent given the baseline, which adds 
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from liftwise.inference.arrays import Array, Index, Real
-from liftwise.inference.joint import AlongBaseline, Joint
+from liftwise.inference.joint import AlongBaseline, Joint, edges_at_zero
 from liftwise.inference.likelihoods import Likelihood
 from liftwise.inference.quadrature import lobatto
 from liftwise.inference.quadrature.adaptive import Integrand, tabulate
@@ -29,53 +29,70 @@ def best_of_independent(likelihood: Likelihood, sign: int) -> Array:
         return likelihood.log(arms, x - likelihood.position[arms]), None
 
     features = [feature.shifted(likelihood.position[rows]) for feature in likelihood.features(rows)]
-    table = _tabulate_arms(integrand, rows.shape, features)
+    table = _tabulate_arms(integrand, likelihood.size, likelihood.arms, features)
     return _normalised(table.total(_leading(table, sign)))
 
 
 def best_with_shared_baseline(joint: Joint, baseline_mesh: Mesh, sign: int) -> Array:
     """Arms × experiments."""
-    likelihood = joint.likelihood
+
+    def chances(table: Table, _: Real) -> Array:
+        ahead = sign * table.middles > 0
+        control = table.total(table.mass * ~ahead).prod(axis=0)
+        return np.vstack([control, table.total(_leading(table, sign) * ahead)])
+
+    return _normalised(_over_baseline(joint, baseline_mesh, chances, joint.likelihood.arms - 1))
+
+
+def directions_with_shared_baseline(joint: Joint, baseline_mesh: Mesh) -> Array:
+    """Each pair's chance of a negative effect and, in a second row, of a positive one.
+
+    It takes one pass for all arms, where their effects' own tables would take several times as long.
+    """
+
+    def chances(table: Table, zero: Real) -> Array:
+        return np.vstack(
+            [table.total(table.mass * side) for side in (table.middles < -zero, table.middles > zero)]
+        )
+
+    return _over_baseline(joint, baseline_mesh, chances, 1).reshape(2, -1)
+
+
+def _over_baseline(joint: Joint, mesh: Mesh, chances: Callable[[Table, Real], Array], rivals: int) -> Array:
+    """Average `chances`, a function of the effects' densities at one baseline, over the baseline."""
+    likelihood, slices = joint.likelihood, AlongBaseline(joint)
     # The inner arrays grow with the square of the number of arms, if the arms lie far apart.
     step = max(1, 20_000 // (likelihood.arms**2 + 40))
 
+    def given(experiments: Index, u: Array) -> tuple[Array, Array]:
+        pairs = joint.pairs.reshape(-1, likelihood.size)[:, experiments]
+
+        def effects(which: Index, effect: Array) -> tuple[Array, None]:
+            treated = pairs[:, None, which]
+            log_density = joint.log_treated(treated, effect + (u[which] - joint.position(treated)))
+            log_density += joint.log_prior(treated[0], effect)
+            return log_density, None
+
+        features = [*slices.treated_at(pairs, u), *joint.prior_features(pairs[0])]
+        table = _tabulate_arms(effects, len(u), rivals, features, *edges_at_zero(joint.zero(pairs[0])))
+        return table.log_mass.sum(axis=0), chances(table, joint.zero(pairs[0, table.mesh.row]))
+
     def integrand(experiment: Index, u: Array) -> tuple[Array, Array]:
         experiments, offsets = np.broadcast_to(experiment, u.shape).ravel(), u.ravel()
-        parts = [
-            _given_baseline(joint, experiments[start : start + step], offsets[start : start + step], sign)
-            for start in range(0, u.size, step)
-        ]
-        log_evidence, chances = (np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))
-        return likelihood.log(experiment, u) + log_evidence.reshape(u.shape), chances.reshape(-1, *u.shape)
+        parts = [given(experiments[at : at + step], offsets[at : at + step]) for at in range(0, u.size, step)]
+        log_evidence, carried = (np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))
+        return likelihood.log(experiment, u) + log_evidence.reshape(u.shape), carried.reshape(-1, *u.shape)
 
-    table = tabulate(integrand, baseline_mesh, resolve_carried=True)
-    return _normalised(table.expect(table.carried))
-
-
-def _given_baseline(joint: Joint, experiments: Index, u: Array, sign: int) -> tuple[Array, Array]:
-    """At each baseline: the log evidence from all treated arms, and every arm's chance."""
-    slices = AlongBaseline(joint)
-    pairs = joint.pairs.reshape(-1, joint.likelihood.size)[:, experiments]
-
-    def integrand(which: Index, effect: Array) -> tuple[Array, None]:
-        treated = pairs[:, None, which]
-        log_likelihood = joint.log_treated(treated, effect + (u[which] - joint.position(treated)))
-        log_likelihood += joint.log_prior(treated[0], effect)
-        return log_likelihood, None
-
-    features = [*slices.treated_at(pairs, u), *joint.prior_features(pairs[0])]
-    table = _tabulate_arms(integrand, pairs.shape, features, 0.0)
-    ahead = sign * table.middles > 0
-    control = table.total(table.mass * ~ahead).prod(axis=0)
-    return table.log_mass.sum(axis=0), np.vstack([control, table.total(_leading(table, sign) * ahead)])
+    table = tabulate(integrand, mesh, resolve_carried=True)
+    return table.expect(table.carried)
 
 
 def _tabulate_arms(
-    integrand: Integrand, shape: tuple[int, ...], features: Sequence[Feature], *edges: Real
+    integrand: Integrand, size: int, rivals: int, features: Sequence[Feature], *edges: Real
 ) -> Table:
     # The largest of many arms is narrower than any one of them, by about this factor.
-    spacing = 4.5 / np.sqrt(1 + np.log(shape[0]))
-    return tabulate(integrand, shared_mesh(shape[1], features, *edges, spacing=spacing))
+    spacing = min(4.5 / np.sqrt(1 + np.log(rivals)), 3.4)
+    return tabulate(integrand, shared_mesh(size, features, *edges, spacing=spacing))
 
 
 def _leading(table: Table, sign: int) -> Array:

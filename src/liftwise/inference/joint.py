@@ -170,3 +170,8 @@ class AlongTreated(Along):
     def log_density(self, rows: Index, t: Array, v: Array) -> tuple[Array, None]:
         joint = self.joint
         return joint.log_control(rows, (t + joint.position(rows)) - v) + joint.log_prior(rows, v), None
+
+
+def edges_at_zero(zero: Real) -> tuple[Real, ...]:
+    """The panel edges that part negative effects, any point mass at no effect, and positive effects."""
+    return (0.0,) if isinstance(zero, float) and zero == 0 else (-zero, 0.0, zero)

@@ -100,7 +100,10 @@ class LogBinomial(_Binomial):
         scale = np.reciprocal(np.sqrt(curve))
         bend = (curve0 * odds0 + curve1 * odds1) / curve * scale
         upper = self.to_certainty[controls] + log_a0
-        return [Feature(upper - np.log(inverse), scale, upper=upper, skew=-(scale + bend + bend))]
+        # With ten failures, the likelihood meets a rate of 1 so smoothly that the edge needs no care.
+        sharp = np.minimum(f0, f1) < 10
+        edge = np.where(sharp, upper, np.inf) if some(sharp) else np.inf
+        return [Feature(upper - np.log(inverse), scale, upper=edge, skew=-(scale + bend + bend))]
 
 
 class LinearBinomial(_Binomial):

@@ -111,3 +111,5 @@ class Logit(Positive):
 
 
 IDENTITY, LOG, LOGIT = Identity(), Log(), Logit()
+# By the name of the model whose effect is a difference on that scale.
+LINKS: dict[str, Link] = {"lift": LOG, "difference": IDENTITY, "logodds": LOGIT}

@@ -15,7 +15,7 @@ from liftwise.inference.likelihoods import (
 )
 from liftwise.inference.models import DEFAULT_PRIOR, Independent, Model
 from liftwise.inference.posterior import EffectPosterior, IndependentPosterior, Posterior
-from liftwise.inference.priors import Prior
+from liftwise.inference.priors import Flat, Prior
 
 
 class Note(Enum):
@@ -41,6 +41,12 @@ class Fit(NamedTuple):
     notes: frozenset[Note] = frozenset()
     unit: Array | None = None
     logs: bool = False
+
+    @property
+    def prior(self) -> Prior:
+        """The first experiment's prior, with the default filled in and scaled to the data where it is."""
+        prior = self.model.prior or (Flat() if isinstance(self.model, Independent) else DEFAULT_PRIOR)
+        return prior if self.unit is None else prior.scaled(float(self.unit[0]))
 
     @property
     def effect(self) -> Distributions:

@@ -90,12 +90,31 @@ def fit_means(rows: Index, batch: MomentsBatch, model: Model, notes: frozenset[N
         given = partial(_given_sigma, batch, model, priors, unit)
         posterior = SharedSigma(given, n, sd[0], _misfit(batch, model, priors, unit), model.sigma)
     elif link is LOG:
-        posterior = posterior_of(LogStudentMean(mean, sd / np.sqrt(n), df), model, priors, unit)
+        posterior = posterior_of(
+            LogStudentMean(mean, *_allowing_for_skew(batch, sd, df)), model, priors, unit
+        )
     else:
         posterior = posterior_of(
             StudentMean(link, mean, mean - mean[0], sd / np.sqrt(n), df), model, priors, unit
         )
     return Fit(rows, posterior, model, notes, unit)
+
+
+def _allowing_for_skew(batch: MomentsBatch, sd: Array, df: Array) -> tuple[Array, Array]:
+    """Each arm's standard error and degrees of freedom, where a few large values carry the mean.
+
+    Values that cannot be negative and have sd > mean are skewed, and then an arm's own sd is noisy and
+    mostly too small: it has yet to see its large values. With c = sd / mean, the doubt (c² − 1) / n is
+    about 1 / the number of values that matter. It takes away degrees of freedom, and moves a c² that is
+    below the pooled one up towards it. Both fade as the arm grows. The three constants are those that
+    best held A/A calls to their rate over real and synthetic revenue, with equal and unequal variances.
+    """
+    n, own = batch.n, (sd / batch.mean) ** 2
+    skewed = ~(batch.minimum < 0).any(axis=0)
+    pooled = (n * own).sum(axis=0) / n.sum(axis=0)
+    doubt, own_doubt = (skewed * np.maximum(squared - 1, 0) / n for squared in (pooled, own))
+    squared = own + 0.7 * doubt / (doubt + 0.02) * np.maximum(pooled - own, 0)
+    return batch.mean * np.sqrt(squared / n), 1 / (1 / df + 0.15 * own_doubt)
 
 
 def _unit(batch: MomentsBatch, sd: Array, *, signed: bool) -> Array:

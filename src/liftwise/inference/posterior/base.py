@@ -75,15 +75,11 @@ class Posterior:
         return np.full((self.arms, self.size), np.nan)
 
 
-def edges_at_zero(zero: Real) -> tuple[Real, ...]:
-    """The panel edges that `mass_ahead` needs."""
-    return (0.0,) if isinstance(zero, float) and zero == 0 else (-zero, 0.0, zero)
-
-
 def mass_ahead(table: Table, sign: int, zero: Real) -> Array:
     """The mass beyond `zero` in one direction, which is a sum of whole panels."""
-    chance = np.minimum(
-        table.total(table.mass * (table.middles > zero if sign > 0 else table.middles < -zero)), 1.0
-    )
-    # Identical arms are an exact tie, not one up to rounding.
-    return np.where(np.abs(chance - 0.5) < 1e-10, 0.5, chance)
+    return tidy(table.total(table.mass * (table.middles > zero if sign > 0 else table.middles < -zero)))
+
+
+def tidy(chance: Array) -> Array:
+    """Undo rounding: no chance passes 1, and identical arms tie exactly."""
+    return np.where(np.abs(chance - 0.5) < 1e-10, 0.5, np.minimum(chance, 1.0))

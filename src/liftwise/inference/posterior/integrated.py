@@ -8,7 +8,11 @@ from functools import partial
 import numpy as np
 
 from liftwise.inference.arrays import Array, Index, quiet
-from liftwise.inference.best import best_of_independent, best_with_shared_baseline
+from liftwise.inference.best import (
+    best_of_independent,
+    best_with_shared_baseline,
+    directions_with_shared_baseline,
+)
 from liftwise.inference.contrasts import (
     AlongPath,
     AlongRelative,
@@ -18,10 +22,10 @@ from liftwise.inference.contrasts import (
     LogitRatio,
 )
 from liftwise.inference.distributions import Distributions, Tabulated
-from liftwise.inference.joint import AlongBaseline, AlongEffect, AlongTreated, Joint
+from liftwise.inference.joint import AlongBaseline, AlongEffect, AlongTreated, Joint, edges_at_zero
 from liftwise.inference.likelihoods import Likelihood
 from liftwise.inference.links import IDENTITY, LOG
-from liftwise.inference.posterior.base import Posterior, edges_at_zero, mass_ahead
+from liftwise.inference.posterior.base import Posterior, mass_ahead, tidy
 from liftwise.inference.priors import Flat
 from liftwise.inference.quadrature.adaptive import tabulate
 from liftwise.inference.quadrature.features import Feature, blend
@@ -121,7 +125,20 @@ class EffectPosterior(_Integrated):
 
     @lazy
     def _joint(self) -> Joint:
-        return self._own_joint if self.arms == 2 else replace(self._own_joint, others=self._baseline_table)
+        return replace(self._own_joint, others=self._baseline_table) if self._coupled else self._own_joint
+
+    @property
+    def _coupled(self) -> bool:
+        """Whether other treated arms bear on a pair. Under a flat prior they say nothing of the baseline."""
+        return self.arms > 2 and not isinstance(self._own_joint.prior, Flat)
+
+    def prob_ahead(self, sign: int) -> Array:
+        return tidy(self._directions[int(sign > 0)]) if self._coupled else super().prob_ahead(sign)
+
+    @lazy
+    @quiet
+    def _directions(self) -> Array:
+        return directions_with_shared_baseline(self._own_joint, self._baseline_mesh)
 
     def _by_arm(self, experiments: Index) -> Index:
         return self.pairs.reshape(self.arms - 1, self.size)[:, experiments]
@@ -146,9 +163,9 @@ class EffectPosterior(_Integrated):
         def integrand(experiments: Index, u: Array) -> tuple[Array, Array | None]:
             messages = self._messages(experiments, u)
             total = messages.sum(axis=0)
-            return self._likelihood.log(experiments, u) + total, total - messages if self.arms > 2 else None
+            return self._likelihood.log(experiments, u) + total, total - messages if self._coupled else None
 
-        return tabulate(integrand, self._baseline_mesh, resolve_carried=self.arms > 2)
+        return tabulate(integrand, self._baseline_mesh, resolve_carried=self._coupled)
 
     @lazy
     def control(self) -> Distributions:

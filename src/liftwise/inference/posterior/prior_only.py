@@ -6,8 +6,9 @@ import numpy as np
 
 from liftwise.inference.arrays import Array
 from liftwise.inference.distributions import UNDEFINED, Distributions, Tabulated
+from liftwise.inference.joint import edges_at_zero
 from liftwise.inference.links import LOG
-from liftwise.inference.posterior.base import Posterior, edges_at_zero, mass_ahead
+from liftwise.inference.posterior.base import Posterior, mass_ahead
 from liftwise.inference.priors import Prior
 from liftwise.inference.quadrature.adaptive import tabulate
 from liftwise.inference.quadrature.mesh import mesh_for

@@ -9,7 +9,7 @@ import numpy as np
 from liftwise.inference.arrays import Array, Index, quiet
 from liftwise.inference.distributions import Distributions, Mixed, Tabulated
 from liftwise.inference.links import LOG
-from liftwise.inference.posterior.base import Posterior
+from liftwise.inference.posterior.base import Posterior, tidy
 from liftwise.inference.priors import Prior
 from liftwise.inference.quadrature import lobatto
 from liftwise.inference.quadrature.adaptive import tabulate
@@ -118,7 +118,7 @@ class SharedSigma(Posterior):
         return (self._table.log_mass - tabulate(integrand, self._table.mesh).log_mass).ravel()
 
     def prob_ahead(self, sign: int) -> Array:
-        return np.minimum(0.5 + self._average(self._given.prob_ahead(sign) - 0.5), 1.0).clip(0.0).ravel()
+        return tidy(self._average(self._given.prob_ahead(sign))).ravel()
 
     def expected_loss(self, sign: int) -> Array:
         return self._average(self._given.expected_loss(sign)).ravel()

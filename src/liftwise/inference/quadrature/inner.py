@@ -118,9 +118,17 @@ def hermite(
 def _normal_approximation(features: Sequence[Feature]) -> tuple[Normal, Mask]:
     """The approximation to the product of the factors, and where nothing can hide from a few nodes."""
     centre, scale, skew = features[0].centre, features[0].scale, features[0].skew
+    suspects = [feature for feature in features if not feature.log_concave]
     if len(features) > 1:
-        precision = sum(feature.scale**-2.0 for feature in features)
-        centre = sum(feature.centre / feature.scale**2 for feature in features) / precision
+        weights = [feature.scale**-2.0 for feature in features]
+        centre, precision = _weighted_centre(features, weights)
+        if suspects:
+            # A Student-t pulls less from afar. One step of reweighting comes close to the mode.
+            weights = [
+                w if f.log_concave else w / (1 + w * (centre - f.centre) ** 2 / (f.df + 1))
+                for f, w in zip(features, weights, strict=True)
+            ]
+            centre, precision = _weighted_centre(features, weights)
         scale, skew = precision**-0.5, 0.0
     reach = _CLEARANCE * scale
     regular = np.asarray(True)
@@ -129,13 +137,19 @@ def _normal_approximation(features: Sequence[Feature]) -> tuple[Normal, Mask]:
             regular = regular & (centre - reach > feature.lower)
         if _is_set(feature.upper):
             regular = regular & (centre + reach < feature.upper)
-    suspects = [feature for feature in features if not feature.log_concave]
     for feature in suspects:
         # A Student-t has poles √df scales off the real line.
         regular = regular & (feature.scale * np.sqrt(feature.df) > reach)
     if suspects and some(regular):
         regular = regular & ~in_conflict(features, centre, suspects)
     return Normal(np.asarray(centre), np.asarray(scale), skew), regular
+
+
+def _weighted_centre(features: Sequence[Feature], weights: Sequence[Real]) -> tuple[Real, Real]:
+    precision = sum(weights)
+    return sum(
+        w * feature.centre for w, feature in zip(weights, features, strict=True)
+    ) / precision, precision
 
 
 def _is_set(limit: float | Array) -> bool:
