@@ -14,6 +14,7 @@ PEERS = {
     "gbstats": (">=3.11", ["gbstats==0.8.0"]),
     "bayesian-testing": (">=3.11", ["bayesian-testing==0.10.0"]),
     "abfactor": (">=3.12", ["abfactor==1.2.0"]),
+    "tea-tasting": (">=3.12", ["tea-tasting==2.0.*", "polars"]),
     "pymc": (">=3.11", ["pymc==5.28.5", "nutpie==0.16.8"]),
     "nutpie": (">=3.11", ["pymc==5.28.5", "nutpie==0.16.8"]),
 }
@@ -24,6 +25,11 @@ WORK = {
     "ten_arms": (["bayesian-testing"], 2),
     "shared_sigma": (["pymc", "nutpie"], 300),
     "whole_process": (["imports"], 1 / 1.5),
+    "simulated_aa": (["beta-draws"], 1000),
+    "sparse_resplit": (["tea-tasting"], 30),
+    "continuous_resplit": (["tea-tasting"], 30),
+    "plan": (["own-calls"], 1),
+    "learn_prior": (["own-calls"], 1),
 }
 
 

@@ -35,6 +35,12 @@ def normal_rows():
     return treated, rng.normal(1 + 0.2 * treated, 0.4)
 
 
+def units(sparse):
+    """64,000 values: revenue of which 1% is not zero, or all different."""
+    rng = np.random.default_rng(4)
+    return rng.lognormal(4, 1, 64_000) * (rng.random(64_000) < (0.01 if sparse else 1))
+
+
 def fastest(run, seconds=1.5):
     """The least time of repeated calls after a warm-up: other load on the machine can only add to it."""
     run()

@@ -58,3 +58,38 @@ def shared_sigma():
 def whole_process():
     command = [Path(sys.executable).with_name("liftwise"), "compare", "120/1000", "150/1000"]
     return lambda: subprocess.run(command, check=True, capture_output=True), 1
+
+
+def simulated_aa():
+    return lambda: lw.aa(rate=0.1, n=48_347, model=lw.Independent("beta(10,90)"), runs=10_000), 1
+
+
+def _resplits(sparse):
+    rows = {"x": work.units(sparse)}
+    return lambda: lw.aa(rows, metric=lw.Mean("x"), runs=2000), 2000
+
+
+def sparse_resplit():
+    return _resplits(sparse=True)
+
+
+def continuous_resplit():
+    return _resplits(sparse=False)
+
+
+def plan():
+    return lambda: lw.plan(rate=0.1, lift=0.05, power=0.9).to_dict(), 1
+
+
+def learn_prior():
+    k0, n0, k1, n1 = work.conversion_tests(10_000)
+    table = {
+        "test": [*range(10_000)] * 2,
+        "arm": ["A"] * 10_000 + ["B"] * 10_000,
+        "k": [*k0, *k1],
+        "n": [*n0, *n1],
+    }
+    return (
+        lambda: lw.learn_prior(table, experiment="test", variant="arm", successes="k", trials="n").winners,
+        1,
+    )

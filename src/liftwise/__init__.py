@@ -1,6 +1,6 @@
 """Bayesian A/B test analysis, with the prior on the effect and exact posteriors."""
 
-from liftwise import analysis, metrics
+from liftwise import analysis, metrics, studies
 from liftwise.analysis import *
 from liftwise.demo import demo_data
 from liftwise.errors import InputError
@@ -22,6 +22,7 @@ from liftwise.inference.priors import (
 )
 from liftwise.inference.summaries import Counts, Moments
 from liftwise.metrics import *
+from liftwise.studies import *
 
 __version__ = "0.1.0"
 
@@ -51,3 +52,4 @@ __all__ = [
 ]
 __all__ += analysis.__all__
 __all__ += metrics.__all__
+__all__ += studies.__all__

@@ -7,6 +7,7 @@ from itertools import pairwise
 from math import isfinite, isnan, sqrt
 from typing import TYPE_CHECKING, Any
 
+from liftwise.display import Displayed
 from liftwise.errors import InputError
 from liftwise.inference.models import Independent
 from liftwise.inference.priors import Flat, Prior
@@ -38,7 +39,7 @@ class Change:
 
 
 @dataclass(frozen=True, repr=False)
-class Sensitivity:
+class Sensitivity(Displayed):
     """`variants` run from very narrow to flat. `changes` are the widths at which the verdict changes."""
 
     effect: Effect
@@ -56,11 +57,6 @@ class Sensitivity:
         ]
         names = {"metric": self.effect.metric.name, "arm": self.effect.arm}
         return {**names, "variants": variants, "changes": [asdict(change) for change in self.changes]}
-
-    def __repr__(self) -> str:
-        from liftwise.views.priors import sensitivity_text
-
-        return sensitivity_text(self)
 
 
 def sensitivity(effect: Effect) -> Sensitivity:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from liftwise import InputError, __version__
-from liftwise.cli import analysis
+from liftwise.cli import analysis, priors
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -16,6 +16,7 @@ app = typer.Typer(
 )
 for command in analysis.COMMANDS:
     app.command()(command)
+app.add_typer(priors.app, name="prior")
 
 
 def _print_version(wanted: bool) -> None:

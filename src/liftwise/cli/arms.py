@@ -32,17 +32,17 @@ def parse_arms(texts: Sequence[str]) -> dict[str, Summary]:
 
 def _summary(figures: str) -> Summary:
     if "=" not in figures:
-        successes, trials = map(_count, figures.split("/"))
+        successes, trials = map(typed_count, figures.split("/"))
         return Counts(successes, trials)
     _, *parts = re.split(r"(?:^|[,; ]) *([a-z]+) *=", figures.strip().lower())
     fields = dict(zip(parts[::2], parts[1::2], strict=True))
     if _ or sorted(parts[::2]) not in (["mean", "n", "sd"], ["mean", "min", "n", "sd"]):
         raise ValueError
     minimum = float(fields["min"]) if "min" in fields else None
-    return Moments(_count(fields["n"]), float(fields["mean"]), float(fields["sd"]), minimum)
+    return Moments(typed_count(fields["n"]), float(fields["mean"]), float(fields["sd"]), minimum)
 
 
-def _count(text: str) -> float:
+def typed_count(text: str) -> float:
     """A count has no decimals, so 1,000 is a thousand. 1.000 is refused rather than read as 1."""
     text = text.strip()
     if re.fullmatch(r"\d{1,3}\.\d{3}", text) and not text.startswith("0"):

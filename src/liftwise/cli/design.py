@@ -1,0 +1,83 @@
+"""Options that describe an experiment that has not run: its metric and its sizes."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from typing import Annotated
+
+from liftwise.cli.arms import typed_count
+from liftwise.cli.options import option
+from liftwise.errors import InputError
+from liftwise.studies.procedure import RULES
+
+RuleName = StrEnum("RuleName", list(RULES))  # type: ignore[misc]
+
+Rate = Annotated[float | None, option("Design", "P", "The control's conversion rate, such as 0.1.")]
+Sd = Annotated[
+    float | None, option("Design", "X", "With --mean NUMBER, the standard deviation of a unit's value.")
+]
+Units = Annotated[
+    str | None, option("Design", "N,...", "Units in each arm: 10000 for all, or 9000,1000.", "--n")
+]
+Shares = Annotated[
+    str | None, option("Design", "N,...", "Each arm's share of the units, such as 90,10.", "--split")
+]
+Arms = Annotated[int | None, option("Design", "K", "The number of arms, with the control.")]
+Rule = Annotated[
+    RuleName,
+    option(
+        "Verdict",
+        "NAME",
+        "What makes a call: interval (as analyze), monitor (safe at any look) or loss.",
+        case_sensitive=False,
+    ),
+]
+Loss = Annotated[
+    float, option("Verdict", "P", "For --rule loss, the expected loss to accept, as a share of the mean.")
+]
+Seed = Annotated[int, option("Design", "N", "Seeds what is simulated.", min=0)]
+
+
+def typed_numbers(text: str | None, name: str) -> list[float] | None:
+    """Numbers between commas, slashes or colons."""
+    if text is None:
+        return None
+    parts = text.replace("/", ",").replace(":", ",").replace("%", "").split(",")
+    # 48,347 could be one size or two. Among sizes, a list in that shape is almost never meant.
+    grouped = "," in text and len(parts[0]) <= 2 and all(len(part) == 3 for part in parts[1:])
+    if name != "--split" and (grouped or any(part.startswith("0") for part in parts[1:])):
+        raise InputError(
+            f"Is {name} {text} one number or several? Write one as {text.replace(',', '')}, or several "
+            f"as {text.replace(',', '/')}."
+        )
+    try:
+        return [typed_count(part) for part in parts]
+    except ValueError:
+        raise InputError(
+            f"Cannot read {name} {text!r}. Give numbers between commas, as in 9000,1000."
+        ) from None
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[float], None] | None]:
+    """A bar on a terminal's standard error, which appears only if the work takes more than one block."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    bar = Progress(console=Console(stderr=True), transient=True)
+    task = bar.add_task("Simulating", total=1)
+
+    def advance(done: float) -> None:
+        if done < 1:
+            bar.start()
+        bar.update(task, completed=done)
+
+    try:
+        yield advance
+    finally:
+        if bar.live.is_started:
+            bar.stop()

@@ -1,0 +1,228 @@
+"""`monitor`: a running experiment at each look, and whether to stop it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from datetime import date
+from typing import Any
+
+import numpy as np
+
+from liftwise.analysis.checks import Check
+from liftwise.analysis.figures import Figures
+from liftwise.analysis.metric_result import numbers
+from liftwise.analysis.rule import Rule
+from liftwise.display import Displayed
+from liftwise.errors import InputError
+from liftwise.inference.arrays import Array
+from liftwise.inference.batch import Batch
+from liftwise.inference.models import Model, chosen_model
+from liftwise.inference.priors import PerArm
+from liftwise.lazy import lazy
+from liftwise.metrics import Metric
+from liftwise.studies.populations import pooled
+from liftwise.studies.procedure import DEFAULT_LOSS, Procedure
+from liftwise.studies.series import Series, read_series
+from liftwise.studies.simulation import simulate, stops
+from liftwise.studies.waiting import Wait, worth_of_waiting
+
+# Multiples of the units so far, for which to say what waiting is worth.
+_GROWTH = (0.5, 1.0, 3.0)
+_RUNS = 2000
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One treated arm at one look. `call` is better, worse, negligible or None.
+
+    `low`, `median` and `high` are of the lift, or of the difference if `has_lift` is false.
+    """
+
+    arm: str
+    call: str | None
+    has_lift: bool
+    prob_better: float
+    log_bayes_factor: float
+    expected_loss: float
+    low: float
+    median: float
+    high: float
+
+    def to_dict(self) -> dict[str, Any]:
+        figures = numbers(self, "prob_better", "log_bayes_factor", "expected_loss")
+        interval = numbers(self, "median", "low", "high")
+        shown = {
+            "lift": interval if self.has_lift else None,
+            "difference": None if self.has_lift else interval,
+        }
+        return {"arm": self.arm, "call": self.call, **figures, **shown}
+
+
+@dataclass(frozen=True)
+class Look:
+    """All the data up to and including `time`. `stop` is whether the rule would stop here."""
+
+    time: date | float
+    n: list[int]
+    effects: list[Standing]
+    stop: bool
+
+    @property
+    def leader(self) -> Standing:
+        return max(
+            self.effects,
+            key=lambda each: (each.call == "better", np.nan_to_num(each.prob_better), each.median),
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        effects = [effect.to_dict() for effect in self.effects]
+        return {"time": _json_time(self.time), "n": self.n, "stop": self.stop, "effects": effects}
+
+
+@dataclass(frozen=True, repr=False)
+class Monitoring(Displayed):
+    series: Series
+    looks: list[Look]
+    more: Sequence[float]
+    seed: int
+
+    @property
+    def checks(self) -> list[Check]:
+        return self.series.checks
+
+    @property
+    def stopped(self) -> Look | None:
+        """The first look at which the rule says to stop."""
+        return next((look for look in self.looks if look.stop), None)
+
+    @property
+    def action(self) -> str:
+        """ship, keep_control, no_difference, continue or invalid, as in a decision."""
+        if any(check.severity == "error" for check in self.checks):
+            return "invalid"
+        if self.stopped is None:
+            return "continue"
+        calls = {effect.call for effect in self.stopped.effects}
+        return "ship" if "better" in calls else "keep_control" if "worse" in calls else "no_difference"
+
+    @lazy
+    def waiting(self) -> list[Wait]:
+        """For a test that goes on: what more units are worth to its leading arm."""
+        series, last = self.series, self.looks[-1]
+        if self.action != "continue" or np.isnan(last.leader.expected_loss):
+            return []
+        arms = [0, series.arms.index(last.leader.arm)]
+        pair = type(series.batch)(*(field[arms, -1:] for field in series.batch))
+        procedure = series.procedure
+        if isinstance(prior := procedure.model.prior, PerArm):
+            model = type(procedure.model)(
+                PerArm(tuple(prior.arms[arm] for arm in arms)), sigma=procedure.model.sigma
+            )
+            procedure = replace(procedure, model=model)
+        return [
+            Wait(
+                round(units),
+                *worth_of_waiting(procedure, pair, len(last.effects), units / sum(last.n), self.seed),
+            )
+            for units in self.more or [growth * sum(last.n) for growth in _GROWTH]
+        ]
+
+    @lazy
+    def false_calls(self) -> float | None:
+        """For a rule with no guarantee: the share of A/A tests, with these same looks, that it would call."""
+        series = self.series
+        population = pooled(series.batch)
+        if series.procedure.calls == "monitor" or not population.sd > 0:
+            return None
+        runs = simulate(series.procedure, population, np.diff(series.batch.n, prepend=0.0), _RUNS, self.seed)
+        return float((runs.first_call != 0).mean())
+
+    def to_dict(self) -> dict[str, Any]:
+        stopped, action = self.stopped, self.action
+        return {
+            "schema": 1,
+            "metric": self.series.name,
+            "control": self.series.arms[0],
+            "action": action,
+            "arm": stopped.leader.arm if stopped and action == "ship" else None,
+            "stop": stopped is not None,
+            "stopped_at": stopped and _json_time(stopped.time),
+            "looks": [look.to_dict() for look in self.looks],
+            "waiting": [asdict(wait) for wait in self.waiting],
+            "false_calls": self.false_calls,
+            "checks": [asdict(check) for check in self.checks],
+            **self.series.procedure.to_dict(),
+        }
+
+
+def _json_time(time: date | float) -> str | float:
+    return time.isoformat() if isinstance(time, date) else time
+
+
+def monitor(
+    source: object,
+    *,
+    variant: str,
+    time: str,
+    metric: Metric | str,
+    control: str | int | None = None,
+    cumulative: bool | None = None,
+    model: Model | None = None,
+    level: float = 0.95,
+    rope: float = 0.01,
+    margin: float = 0.0,
+    lower_is_better: bool = False,
+    rule: str = "monitor",
+    loss: float = DEFAULT_LOSS,
+    split: Sequence[float] | None = None,
+    more: float | Sequence[float] = (),
+    seed: int = 0,
+    **table: Any,
+) -> Monitoring:
+    """Analyse an experiment at each day (or other value) of `time`, and say whether to stop.
+
+    Args:
+        metric: One metric of units, or rows of totals such as `Totals("clicks", "visits")`.
+        cumulative: Whether rows of totals already include the earlier days. Asked for if they seem to.
+        rule: "monitor" keeps false calls under 1 − level however often it is read. For "interval" and
+            "loss", the result says how often they would call an A/A test with the same looks.
+        more: Numbers of further units, over all arms, for which to say what waiting is worth.
+
+    The other arguments are those of `analyze` and `aa`.
+    """
+    procedure = Procedure(
+        chosen_model(model), Rule(level, rope, margin), rule, loss, -1 if lower_is_better else 1
+    )
+    further = np.atleast_1d(np.array(more, dtype=float))
+    if not ((further >= 1) & (further <= 1e12)).all():
+        raise InputError(f"The further units must be from 1 to 1e12; got {more!r}.")
+    series = read_series(source, variant, time, metric, control, cumulative, split, procedure, table)
+    return Monitoring(series, _looks(series), further.tolist(), seed)
+
+
+def _looks(series: Series) -> list[Look]:
+    procedure, batch = series.procedure, series.batch
+    read = procedure.read(batch, scores=procedure.scores, figures=_figures)
+    better, worse = read["scores"][:2] > procedure.threshold(len(series.arms) - 1)
+    nil = read["scores"][2] > 0
+    calls = np.select([better, worse, nil], ["better", "worse", "negligible"], "")
+    looks = []
+    for index, (time, stop) in enumerate(zip(series.times, stops(better, worse, nil), strict=True)):
+        rows = zip(
+            series.arms[1:], calls[:, index].tolist(), read["figures"][:, :, index].T.tolist(), strict=True
+        )
+        effects = [Standing(arm, call or None, bool(has_lift), *row) for arm, call, (has_lift, *row) in rows]
+        looks.append(Look(time, _units(batch, index), effects, bool(stop)))
+    return looks
+
+
+def _units(batch: Batch, index: int) -> list[int]:
+    return [int(n) for n in batch.n[:, index]]
+
+
+def _figures(figures: Figures) -> Array:
+    shown = figures.lift if figures.has_lift else figures.difference
+    has_lift = np.full(len(figures.prob_better), figures.has_lift)
+    evidence = figures.fit.posterior.log_bayes_factor
+    return np.vstack([has_lift, figures.prob_better, evidence, figures.expected_loss, shown.points])

@@ -1,0 +1,286 @@
+"""`plan`: a test's size, power or detectable lift, from the other two."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, replace
+from math import ceil, isfinite, log, log1p, sqrt
+from statistics import NormalDist
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from liftwise.analysis.rule import Rule
+from liftwise.display import Displayed
+from liftwise.errors import InputError
+from liftwise.inference.arrays import Array
+from liftwise.inference.models import Model, chosen_model
+from liftwise.lazy import lazy
+from liftwise.metrics import Metric
+from liftwise.studies.design import Sizes, arm_shares, arm_sizes, past_units
+from liftwise.studies.populations import Rate, Spread, pooled, typed_population
+from liftwise.studies.procedure import DEFAULT_LOSS, Procedure, for_metric
+from liftwise.studies.rows import Rows
+from liftwise.studies.simulation import look_sizes, simulate
+
+if TYPE_CHECKING:
+    from liftwise.studies.outlook import Outlook
+
+_Z = NormalDist().inv_cdf
+_DEFAULT_POWER = 0.8
+_DEFAULT_LOOKS = 20
+_RUNS = 2000
+
+
+@dataclass(frozen=True, repr=False)
+class Plan(Displayed):
+    """With `n` units in each arm, a true `lift` in one arm is called with probability `power`.
+
+    `solved` names the one of these that was asked for. With several looks, `n` is the most that the
+    test takes, `expected_n` its average at the stop, and the power is simulated with `standard_error`.
+    """
+
+    n: list[int]
+    power: float
+    lift: float
+    solved: str
+    days: int | None
+    expected_n: list[float]
+    standard_error: float
+    looks: int
+    population: Rate | Spread
+    procedure: Procedure
+
+    @lazy
+    def outlook(self) -> Outlook:
+        """What one look at the end gives, averaged over the prior."""
+        from liftwise.studies.outlook import outlook
+
+        return outlook(
+            replace(self.procedure, calls="interval"), self.population, np.array(self.n, dtype=float)
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        figures = {name: getattr(self, name) for name in list(self.__dataclass_fields__)[:-2]}
+        outlook = {
+            name: None if isinstance(x, float) and not isfinite(x) else x
+            for name, x in asdict(self.outlook).items()
+        }
+        metric = {"mean": float(self.population.mean), "sd": float(self.population.sd)}
+        return {"schema": 1, **figures, **metric, "outlook": outlook, **self.procedure.to_dict()}
+
+
+def plan(
+    source: object = None,
+    *,
+    metric: Metric | str | None = None,
+    rate: float | None = None,
+    mean: float | None = None,
+    sd: float | None = None,
+    lift: float | None = None,
+    power: float | None = None,
+    n: Sizes | None = None,
+    split: Sequence[float] | None = None,
+    arms: int | None = None,
+    traffic: float | None = None,
+    model: Model | None = None,
+    level: float = 0.95,
+    rope: float = 0.01,
+    margin: float = 0.0,
+    lower_is_better: bool = False,
+    rule: str = "interval",
+    loss: float = DEFAULT_LOSS,
+    looks: int | None = None,
+    seed: int = 0,
+    **table: Any,
+) -> Plan:
+    """Find the size for a `lift`, the power for a `lift` and `n`, or the detectable lift for `n`.
+
+    Args:
+        lift: The true lift to detect, as a fraction. A negative one is a fall to be detected.
+        power: The chance of detecting it, by default 0.8.
+        traffic: Units a day over all arms, to give the duration.
+        looks: For the monitor and loss rules, 20 unless given.
+
+    The other arguments are those of `aa`.
+    """
+    falls = lower_is_better or (lift is not None and lift < 0 and not margin)
+    procedure = Procedure(chosen_model(model), Rule(level, rope, margin), rule, loss, -1 if falls else 1)
+    if source is None:
+        population = typed_population(rate, mean, sd, metric, table)
+    else:
+        terms = past_units(source, metric, (rate, mean, sd), **table)
+        procedure, population = (
+            for_metric(procedure, terms.metric),
+            pooled(Rows(terms, resample=False).whole()),
+        )
+    _check(procedure, population, lift, power, n, traffic)
+    study = _Study(procedure, population, looks or (1 if rule == "interval" else _DEFAULT_LOOKS), seed)
+    wanted = _DEFAULT_POWER if power is None else power
+    solved = "n" if n is None else "lift" if lift is None else "power"
+    if n is None:
+        assert lift is not None
+        sizes = study.size_for(lift, wanted, arm_shares(split, arms))
+    else:
+        sizes = arm_sizes(n, split, arms)
+        lift = study.lift_for(sizes, wanted) if lift is None else lift
+    reached, used = study.power(sizes)(lift)
+    return Plan(
+        n=[int(size) for size in sizes],
+        power=reached,
+        lift=lift,
+        solved=solved,
+        days=None if traffic is None else ceil(sizes.sum() / traffic),
+        expected_n=(sizes * used).tolist(),
+        standard_error=sqrt(reached * (1 - reached) / _RUNS) if study.simulated else 0.0,
+        looks=study.looks,
+        population=population,
+        procedure=procedure,
+    )
+
+
+def _check(
+    procedure: Procedure,
+    population: Rate | Spread,
+    lift: float | None,
+    power: float | None,
+    n: object,
+    traffic: float | None,
+) -> None:
+    if (lift is None and n is None) or all(given is not None for given in (lift, power, n)):
+        raise InputError(
+            "Give --lift to find the size, --n to find the detectable lift, or both, without --power, "
+            "to find the power."
+        )
+    if power is not None and not procedure.rule.tail < power <= 0.9999:
+        raise InputError(
+            f"The power must be a fraction above {procedure.rule.tail:.3g} and up to 0.9999, such as "
+            f"0.8; got {power!r}."
+        )
+    if traffic is not None and not 0 < traffic < np.inf:
+        raise InputError(f"The traffic must be a number of units a day, above 0; got {traffic!r}.")
+    if population.mean == 0 and not procedure.logs:
+        raise InputError("A lift on a mean of 0 is no change. Give the mean that the control will have.")
+    if lift is None:
+        return
+    if not -1 < lift < 1e3 or (isinstance(population, Rate) and population.mean * (1 + lift) > 1):
+        raise InputError(
+            f"A lift of {lift!r} takes the metric out of its range. Give a fraction, such as 0.05 for +5%."
+        )
+    if n is None and procedure.sign * lift <= procedure.rule.margin:
+        raise InputError(
+            f"No size can show a lift of {lift!r} to be better: it does not beat the margin of "
+            f"{procedure.rule.margin:g}. Give a larger gain."
+        )
+
+
+@dataclass(frozen=True)
+class _Study:
+    procedure: Procedure
+    population: Rate | Spread
+    looks: int
+    seed: int
+
+    @property
+    def simulated(self) -> bool:
+        return self.looks != 1 or self.procedure.calls != "interval"
+
+    def treated_mean(self, lift: float) -> float:
+        baseline = float(self.population.mean)
+        return baseline + (log1p(lift) if self.procedure.logs else lift * abs(baseline))
+
+    def power(self, n: Array) -> Callable[[float], tuple[float, float]]:
+        """From a true lift to the chance of calling it, and the share of the units used on average."""
+        if not self.simulated:
+            from liftwise.studies.power import boundary
+
+            calls = boundary(self.procedure, self.population, n)
+            return lambda lift: (float(calls.chance(np.array(self.treated_mean(lift)))), 1.0)
+
+        def simulated(lift: float) -> tuple[float, float]:
+            means = np.full((len(n), 1), self.population.mean)
+            means[1] = self.treated_mean(lift)
+            added = look_sizes(n, self.looks)
+            runs = simulate(self.procedure, self.population.at(means), added, _RUNS, self.seed)
+            return float((runs.first_call > 0).mean()), float(runs.used.mean())
+
+        return simulated
+
+    def _classical(self, power: float) -> tuple[float, float]:
+        """The standard errors that a flat prior needs for this power, and how closely it is worth solving."""
+        return _Z(1 - self.procedure.rule.tail) + _Z(power), 0.04 if self.simulated else 2e-4
+
+    def size_for(self, lift: float, power: float, shares: Array) -> Array:
+        errors, tolerance = self._classical(power)
+        gap = abs(
+            self.treated_mean(lift) - self.treated_mean(self.procedure.sign * self.procedure.rule.margin)
+        )
+        guess = (errors * float(self.population.sd) / gap) ** 2 * (1 / shares[0] + 1 / shares[1])
+        least = max(2, self.looks) / shares.min()
+        total = _solve(
+            lambda total: self.power(total * shares)(lift)[0],
+            power,
+            guess,
+            (least, 1e12),
+            errors / 2,
+            tolerance,
+        )
+        if total is None:
+            raise InputError(
+                f"No test of up to 1e12 units reaches a power of {power:g} for this lift. Ask for a "
+                "larger lift, or widen the prior."
+            )
+        return np.asarray(np.ceil(total * shares))
+
+    def lift_for(self, n: Array, power: float) -> float:
+        errors, tolerance = self._classical(power)
+        chance, sign, margin = self.power(n), self.procedure.sign, self.procedure.rule.margin
+        scale = 1.0 if self.procedure.logs else abs(float(self.population.mean))
+        guess = errors * float(self.population.sd) * sqrt(1 / n[0] + 1 / n[1]) / scale
+        most = 0.9999 if sign < 0 else 1 / scale - 1 if isinstance(self.population, Rate) else 1e3
+        gain = _solve(
+            lambda gain: chance(sign * (margin + gain))[0],
+            power,
+            guess,
+            (1e-12, most - margin),
+            errors,
+            tolerance,
+        )
+        if gain is None:
+            raise InputError(
+                f"With {n.astype(int).tolist()} units, no lift is detected with a power of {power:g}. "
+                "Plan a larger test."
+            )
+        return sign * (margin + gain)
+
+
+def _solve(
+    chance: Callable[[float], float],
+    wanted: float,
+    guess: float,
+    bounds: tuple[float, float],
+    slope: float,
+    tolerance: float,
+) -> float | None:
+    """The least x in bounds at which a rising chance reaches `wanted`, or None if there is none.
+
+    Secant steps on the chance's normal quantile against log x, whose `slope` is roughly known, take
+    three or four tries. Each try is costly, so a general root finder's ten would show.
+    """
+    (least, most), previous = (log(bound) for bound in bounds), None
+    low, high, x = -np.inf, np.inf, min(max(log(guess), least), most)
+    for _ in range(50):
+        # Aim just above the wanted chance, so that any point within the tolerance reaches it.
+        gap = _Z(min(max(chance(float(np.exp(x))), 1e-12), 1 - 1e-12)) - _Z(wanted) - tolerance / 2
+        if abs(gap) <= tolerance / 2 or (gap > 0 and x == least):
+            return float(np.exp(x))
+        if gap < 0 and x == most:
+            return None
+        low, high = (x, high) if gap < 0 else (low, x)
+        if high - low < tolerance / 4:
+            break
+        if previous is not None and (secant := (gap - previous[1]) / (x - previous[0])) > 0:
+            slope = secant
+        previous, x = (x, gap), x - min(max(gap / slope, -2), 2)
+        x = min(max(x if low < x < high else (low + high) / 2, least), most)
+    return float(np.exp(high))

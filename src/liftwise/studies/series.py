@@ -1,0 +1,94 @@
+"""A running experiment's table as cumulative summaries, one for each look."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Any, cast
+
+import numpy as np
+
+from liftwise import data
+from liftwise.analysis.checks import Check
+from liftwise.analysis.experiment import arm_order, named_metrics
+from liftwise.errors import InputError
+from liftwise.inference.arrays import Array
+from liftwise.inference.batch import Batch, stack
+from liftwise.metrics import MeanTotals, Metric, Totals
+from liftwise.studies.procedure import Procedure, for_metric
+
+
+@dataclass(frozen=True)
+class Series:
+    """`batch` is arms × looks, the control first."""
+
+    name: str
+    kind: str
+    arms: list[str]
+    times: list[date | float]
+    batch: Batch
+    procedure: Procedure
+    checks: list[Check]
+
+
+def read_series(
+    source: object,
+    variant: str,
+    time: str,
+    metric: Metric | str,
+    control: str | int | None,
+    cumulative: bool | None,
+    split: Sequence[float] | None,
+    procedure: Procedure,
+    table: Mapping[str, Any],
+) -> Series:
+    ((name, metric),) = named_metrics([metric]).items()
+    of_totals = isinstance(metric, Totals | MeanTotals)
+    if cumulative and not of_totals:
+        raise InputError(
+            "Only rows of totals can be cumulative. Name their columns, as in --successes clicks "
+            "--trials visits."
+        )
+    tally = data.tally(
+        source,
+        variant=variant,
+        metrics={name: metric},
+        by=time,
+        of="times",
+        cumulative=not of_totals,
+        **table,
+    )
+    metric, order = tally.metrics[name], arm_order(tally.arms, control, variant)
+    arms, times = [tally.arms[index] for index in order], cast("list[date | float]", list(tally.keys))
+
+    def stacked(each: data.Tally) -> Batch:
+        summary = each.summary(metric)
+        fields = [None if field is None else np.asarray(field) for field in vars(summary).values()]
+        rows = ([None if field is None else field[index] for field in fields] for index in order)
+        return stack({arm: type(summary)(*row) for arm, row in zip(arms, rows, strict=True)})[0]  # type: ignore[arg-type]
+
+    batch = stacked(tally)
+    if of_totals and not _is_cumulative(batch.n, cumulative, arms, times):
+        batch = stacked(tally.cumulative())
+    procedure = for_metric(procedure, metric)
+    procedure = replace(procedure, model=procedure.model.for_arms(arms))
+    return Series(name, metric.kind, arms, times, batch, procedure, [])
+
+
+def _is_cumulative(n: Array, stated: bool | None, arms: Sequence[str], times: Sequence[object]) -> bool:
+    """Adding up totals that are cumulative already would make a sure winner of noise."""
+    falls = np.diff(n) < 0
+    if stated and falls.any():
+        arm, look = np.argwhere(falls)[0]
+        raise InputError(
+            f"The totals are said to be cumulative, but arm {arms[arm]!r} falls from "
+            f"{n[arm, look]:,.0f} units to {n[arm, look + 1]:,.0f} at {times[look + 1]}. Give every arm "
+            "a row at every time, or use --daily."
+        )
+    if stated is None and not falls.any() and (n[:, -1] > n[:, 0]).all():
+        raise InputError(
+            "The totals never fall from one time to the next, so they may include the earlier ones. "
+            "Say which: --cumulative or --daily (cumulative=True or False in Python)."
+        )
+    return bool(stated)

@@ -1,0 +1,112 @@
+"""Text for a running experiment."""
+
+from __future__ import annotations
+
+from math import exp, isnan
+from typing import TYPE_CHECKING
+
+from liftwise.phrases import amount, chance, counted, lift, number, plain, share
+from liftwise.views.calibration import procedure_text
+from liftwise.views.layout import paragraph, table
+from liftwise.views.text import check_lines
+
+if TYPE_CHECKING:
+    from liftwise.studies.monitor import Look, Monitoring, Standing
+
+_MOST_ROWS = 20
+
+
+def monitoring_text(result: Monitoring) -> str:
+    procedure, several = result.series.procedure, len(result.series.arms) > 2
+    step = -(-len(result.looks) // _MOST_ROWS)
+    shown = [
+        look for back, look in enumerate(result.looks[::-1]) if back % step == 0 or look is result.stopped
+    ][::-1]
+    by_loss = procedure.calls == "loss"
+    header = [
+        "up to",
+        "units",
+        *["leader"] * several,
+        "estimate",
+        f"{share(procedure.rule.level)} interval",
+        "P(better)",
+    ]
+    header += ["exp. loss" if by_loss else "evidence", "call"]
+    rows = []
+    for look in shown:
+        leader = look.leader
+        low, middle, high = _spelled(leader, result.series.kind)
+        weight = (
+            amount(leader.expected_loss, result.series.kind) if by_loss else _odds(leader.log_bayes_factor)
+        )
+        row = [str(look.time), f"{sum(look.n):,}", *[plain(leader.arm)] * several, middle, f"{low} to {high}"]
+        rows.append([*row, chance(leader.prob_better), weight, leader.call or ""])
+    lines = [*paragraph(_answer(result)), "", *table(header, rows), ""]
+    if result.waiting:
+        waits = [
+            [f"{wait.units:,}", chance(wait.prob_verdict), amount(wait.loss_avoided, result.series.kind)]
+            for wait in result.waiting
+        ]
+        lines += [*table(["more units", "chance of a call", "expected loss avoided"], waits), ""]
+    notes = [procedure_text(procedure)]
+    if procedure.calls == "monitor":
+        notes.append(
+            f"However often you look, at most {share(1 - procedure.rule.level)} of A/A tests get a call."
+        )
+    elif result.false_calls is not None:
+        notes.append(
+            f"With these {counted(len(result.looks), 'look')}, this rule calls about "
+            f"{result.false_calls:.0%} of A/A tests."
+        )
+    if not by_loss:
+        notes.append("Evidence is the Bayes factor for an effect.")
+    if len(shown) < len(result.looks):
+        notes.append(f"Shown are {len(shown)} of {len(result.looks):,} looks; --json has all.")
+    return "\n".join([*lines, *paragraph(" ".join(notes), "  "), *check_lines(result.checks)])
+
+
+def _answer(result: Monitoring) -> str:
+    control, name = plain(result.series.arms[0]), plain(result.series.name)
+    last, stopped, action = result.looks[-1], result.stopped, result.action
+    if action == "invalid":
+        return "Do not act on this result. " + next(
+            check.message for check in result.checks if check.severity == "error"
+        )
+    if stopped is None:
+        if isnan(last.leader.prob_better):
+            return f"Keep going: the effect on {name} cannot be estimated yet."
+        return (
+            f"Keep going: no call on {name} after {counted(sum(last.n), 'unit')}. "
+            f"{_now(last, last.leader.arm, result)}"
+        )
+    arm = stopped.leader.arm
+    finding = {
+        "ship": f"Stop and ship {plain(arm)}: it was called better than {control} on {name}",
+        "keep_control": f"Stop and keep {control}: no arm was left that could beat it on {name}",
+        "no_difference": f"Stop: any effect on {name} was found too small to matter",
+    }[action]
+    faded = "" if last.stop else " The latest look alone would not stop the test."
+    return f"{finding} at {stopped.time}. {_now(last, arm, result)}{faded}"
+
+
+def _now(last: Look, arm: str, result: Monitoring) -> str:
+    effect = next(each for each in last.effects if each.arm == arm)
+    low, middle, high = _spelled(effect, result.series.kind)
+    return (
+        f"The {'lift' if effect.has_lift else 'difference'} for {plain(arm)} is now {middle} ({low} to "
+        f"{high})."
+    )
+
+
+def _spelled(effect: Standing, kind: str) -> list[str]:
+    points, precision = (effect.low, effect.median, effect.high), (effect.high - effect.low) / 2
+    return [
+        lift(point, precision) if effect.has_lift else amount(point, kind, precision, signed=True)
+        for point in points
+    ]
+
+
+def _odds(log_bayes_factor: float) -> str:
+    if log_bayes_factor > 6.9:
+        return ">1,000"
+    return number(exp(log_bayes_factor), exp(log_bayes_factor))
