@@ -87,7 +87,7 @@ def test_what_cannot_be_estimated_is_said_and_not_made_up(arms, says):
 def test_one_metric_that_cannot_be_estimated_does_not_stop_the_others():
     rows = {"arm": list("AABB") * 50, "same": [3.0] * 200, "bought": [0, 0, 1, 0] * 49 + [1, 1, 1, 1]}
     result = lw.analyze(rows, variant="arm", metrics=["bought", "same"])
-    assert (result.effect("bought").verdict, codes(result)) == ("better", ["not_estimable"])
+    assert (result.effect("bought").verdict, codes(result)) == ("better", ["few_events", "not_estimable"])
 
 
 def test_a_small_arm_with_no_buyers_is_weak_evidence():

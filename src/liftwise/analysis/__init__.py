@@ -3,10 +3,13 @@
 from liftwise.analysis.checks import Check
 from liftwise.analysis.decision import Decision
 from liftwise.analysis.distribution import Distribution
+from liftwise.analysis.each import Experiments, analyze_each
 from liftwise.analysis.experiment import analyze, compare
 from liftwise.analysis.many import Many, compare_many
 from liftwise.analysis.metric_result import Arm, Effect, MetricResult
+from liftwise.analysis.plan_file import PlanFile, draft_plan, load_plan
 from liftwise.analysis.result import Result
+from liftwise.analysis.segments import Segment, Segments
 from liftwise.analysis.sensitivity import Sensitivity
 
 __all__ = [
@@ -15,11 +18,18 @@ __all__ = [
     "Decision",
     "Distribution",
     "Effect",
+    "Experiments",
     "Many",
     "MetricResult",
+    "PlanFile",
     "Result",
+    "Segment",
+    "Segments",
     "Sensitivity",
     "analyze",
+    "analyze_each",
     "compare",
     "compare_many",
+    "draft_plan",
+    "load_plan",
 ]

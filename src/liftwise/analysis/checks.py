@@ -73,7 +73,7 @@ def corner_checks(metric: MetricResult) -> Iterator[Check]:
 
 
 def missing_values(
-    metric: str, arms: Sequence[str], units: Sequence[int], missing: Sequence[int]
+    metric: str, arms: Sequence[str], units: Sequence[int], missing: Sequence[int], *, rows: bool = False
 ) -> Iterator[Check]:
     if any(missing):
         each = [
@@ -84,6 +84,8 @@ def missing_values(
             f"Left out {counted(sum(missing), 'empty cell')}: {shown}. If empty means 0, fill the cells in "
             "first."
         )
+        if rows:
+            message = f"Left out {counted(sum(missing), 'row')} with no outcome: {shown}."
         yield Check("missing_values", "warning", metric, message)
 
 

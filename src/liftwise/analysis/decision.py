@@ -43,10 +43,15 @@ def decide(metrics: Sequence[MetricResult], checks: Sequence[Check], rule: Rule)
         better, being_better, worse = f"beats {bar_name}", f"beating {bar_name}", f"falls short of {bar_name}"
     bar = rule.bar_to_ship(len(effects))
     if winners := [effect for effect in effects if effect.prob_better > bar]:
-        winner = (
-            winners[0] if len(winners) == 1 else max(winners, key=lambda e: primary.arms[e.arm].prob_best)
-        )
+        if len(winners) > 1:
+            winners.sort(key=lambda effect: -primary.arms[effect.arm].prob_best)
+        guardrails = [metric for metric in metrics if metric.role == "guardrail"]
+        safe = [e for e in winners if all(metric.effects[e.arm].verdict == "better" for metric in guardrails)]
+        if not safe:
+            return _held_back(winners, effects, guardrails, rule)
+        winner = safe[0]
         reason = f"Ship {plain(winner.arm)}: it {better} on {name}, with {_size(winner, rule)}."
+        reason += " Every guardrail holds." * bool(guardrails)
         if harmed := [
             plain(metric.name) for metric in metrics[1:] if metric.effects[winner.arm].verdict == "worse"
         ]:
@@ -80,6 +85,30 @@ def decide(metrics: Sequence[MetricResult], checks: Sequence[Check], rule: Rule)
             f"{chance(bar)}."
         )
     return Decision("continue", None, reason)
+
+
+def _held_back(
+    winners: Sequence[Effect], effects: Sequence[Effect], guardrails: Sequence[MetricResult], rule: Rule
+) -> Decision:
+    """No arm that wins on the primary metric has been shown to keep within every guardrail."""
+    broken = {
+        e.arm for e in effects if any(metric.effects[e.arm].verdict == "worse" for metric in guardrails)
+    }
+    winner = next((effect for effect in winners if effect.arm not in broken), winners[0])
+    own = [
+        metric.effects[winner.arm] for metric in guardrails if metric.effects[winner.arm].verdict != "better"
+    ]
+    blocking = next((effect for effect in own if effect.verdict == "worse"), own[0])
+    fate = "breaks" if winner.arm in broken else "is not yet shown to keep"
+    size = "" if isnan(blocking.prob_better) else f", with {_size(blocking, rule)}"
+    finding = (
+        f"{plain(winner.arm)} wins on {plain(winner.metric.name)} but {fate} the guardrail on "
+        f"{plain(blocking.metric.name)} (at most {share(abs(blocking.metric.figures.rule.margin))} "
+        f"worse){size}."
+    )
+    if all(effect.arm in broken or effect.verdict in ("worse", "negligible") for effect in effects):
+        return Decision("keep_control", None, f"Keep {plain(next(iter(winner.metric.arms)))}: {finding}")
+    return Decision("continue", None, f"No clear answer yet: {finding}")
 
 
 def _size(effect: Effect, rule: Rule) -> str:

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from numbers import Real
+from typing import Unpack
 
 from liftwise import data
-from liftwise.analysis import checks
+from liftwise.analysis import checks, health
 from liftwise.analysis.metric_result import MetricResult
 from liftwise.analysis.result import Result
 from liftwise.analysis.rule import Rule
+from liftwise.analysis.segments import segments_of
 from liftwise.errors import InputError, listing, suggestion
 from liftwise.inference.batch import CountsBatch, stack
-from liftwise.inference.models import Model, chosen_model
+from liftwise.inference.models import Lift, Model, chosen_model
 from liftwise.inference.summaries import Summary
 from liftwise.metrics import Metric
 
@@ -32,11 +35,12 @@ def analyze(
     rope: float = 0.01,
     margin: float = 0.0,
     lower_is_better: bool | Iterable[str] = False,
-    separator: str | None = None,
-    decimal: str | None = None,
-    encoding: str | None = None,
+    guardrails: Mapping[str, float] | None = None,
+    split: health.Split | None = None,
+    by: str | None = None,
+    **table: Unpack[data.TableOptions],
 ) -> Result:
-    """Analyse a table with one row per unit.
+    """Analyse a table with one row per unit, a log of events, or rows of totals.
 
     Args:
         source: The path of a CSV or Parquet file, or a pandas, Polars or PyArrow table.
@@ -49,30 +53,71 @@ def analyze(
         rope: A lift within ±rope is negligible.
         margin: The lift, in the good direction, that an arm must beat: 0.01, or -0.02 to allow a loss.
         lower_is_better: True for all metrics, or the names of those where it holds.
-        separator: A text file's column separator, where it cannot be told from the file.
-        decimal: Likewise its decimal mark, "." or ",".
-        encoding: A text file's encoding, if it is not UTF-8.
+        guardrails: For a metric's name or a further column, the most that it may lose, such as 0.02.
+        split: The planned shares of the arms: by name, or control first and the rest in natural order.
+        by: A column of segments, in each of which the effects are also estimated.
+        table: `unit`, `outcomes`, `covariates`, `cap`, `separator` and the other `TableOptions`.
     """
     rule, model, named = Rule(level, rope, margin), chosen_model(model), named_metrics(metrics)
+    rules = _guardrail_rules(guardrails or {}, next(iter(named)), rule)
+    named |= {name: name for name in rules if name not in named}
     lower = lower_metrics(named, lower_is_better)
-    summarized = data.summarize(
-        source, variant=variant, metrics=named, reading=data.Reading(separator, decimal, encoding)
-    )
-    order = arm_order(summarized.arms, control, variant)
-    names = [summarized.arms[index] for index in order]
-    findings = list(checks.rows_without_arm(summarized.rows_without_arm, variant))
-    results = []
-    for name, summary in summarized.metrics.items():
-        metric = summary.metric
-        findings += checks.missing_values(name, summarized.arms, summarized.units, summary.missing)
+    tally = data.tally(source, variant=variant, metrics=named, by=by, of="segments", **table)
+    total = tally.total()
+    (whole,) = total.summarized().values()
+    order = arm_order(whole.arms, control, variant)
+    names = [whole.arms[index] for index in order]
+
+    def analysed(
+        name: str, summary: data.MetricSummary, chosen: Model, own_rule: Rule, low: bool
+    ) -> MetricResult:
         try:
-            batch, _ = stack({summarized.arms[index]: summary.arms[index] for index in order})
-            results.append(
-                MetricResult(name, metric.kind, names, batch, metric.model or model, rule, name in lower)
-            )
+            batch, _ = stack({whole.arms[index]: summary.arms[index] for index in order})
+            result = MetricResult(name, summary.metric.kind, names, batch, chosen, own_rule, low)
         except InputError as error:
             raise InputError(f"Metric {name!r}: {error}") from None
-    return Result(results, rule, findings)
+        result.description = summary.metric.description
+        return result
+
+    primary = next(iter(whole.metrics.values()))
+    sizes = primary.sums["n"] if primary.metric.totals else whole.units
+    findings = [
+        *health.sample_ratio({whole.arms[index]: sizes[index] for index in order}, split),
+        *checks.rows_without_arm(whole.rows_without_arm, variant),
+        *(checks.Check(code, severity, None, message) for code, severity, message in whole.findings),
+    ]
+    results: list[MetricResult] = []
+    for name, summary in whole.metrics.items():
+        findings += health.metric_checks(name, summary, whole, data.Shape.of(table))
+        chosen = summary.metric.model or model
+        result = analysed(name, summary, chosen, rules.get(name, rule), name in lower)
+        result.role = "guardrail" if name in rules else "secondary" if results else "primary"
+        # Of a metric's priors, only one on the lift means the same for its parts.
+        shared = Lift(chosen.prior if isinstance(chosen, Lift) else None)
+        for label, part in summary.metric.parts().items():
+            result.parts[label] = analysed(
+                label, total.by_group(part)[0], shared, Rule(level, rope), name in lower
+            )
+            result.parts[label].role = "part"
+        results.append(result)
+    segments = (
+        [] if by is None else [each for result in results for each in segments_of(tally, by, result, order)]
+    )
+    return Result(results, rule, findings, segments)
+
+
+def _guardrail_rules(guardrails: Mapping[str, float], primary: str, rule: Rule) -> dict[str, Rule]:
+    if primary in guardrails:
+        raise InputError(
+            f"{primary!r} is the primary metric, so it cannot be a guardrail. Name another metric first."
+        )
+    for name, loss in guardrails.items():
+        if not (isinstance(loss, Real) and 0 < loss < 1):
+            raise InputError(
+                f"Guardrail {name!r} needs the most it may lose as a fraction, such as 0.02 for 2%; got "
+                f"{loss!r}."
+            )
+    return {name: Rule(rule.level, rule.rope, -loss) for name, loss in guardrails.items()}
 
 
 def compare(
@@ -84,6 +129,7 @@ def compare(
     rope: float = 0.01,
     margin: float = 0.0,
     lower_is_better: bool = False,
+    split: health.Split | None = None,
 ) -> Result:
     """Analyse one metric from each arm's `Counts` or `Moments`.
 
@@ -98,7 +144,7 @@ def compare(
     if len(named) < len(arms):
         raise InputError(f"Two arms have the same name: {listing(arms)}. Give each its own.")
     if named:
-        first = _find_control(list(named), control) or next(iter(named))
+        first = find_control(list(named), control) or next(iter(named))
         named = {first: named[first], **named}
     batch, shape = stack(named)
     if shape:
@@ -108,9 +154,10 @@ def compare(
             f"Arm {list(named)[batch.n.argmin()]!r} has no units. Leave it out, or give its counts."
         )
     kind = "conversion" if isinstance(batch, CountsBatch) else "mean"
-    return Result(
-        [MetricResult(kind, kind, list(named), batch, chosen_model(model), rule, lower_is_better)], rule
-    )
+    result = MetricResult(kind, kind, list(named), batch, chosen_model(model), rule, lower_is_better)
+    # Whoever types the totals sees an uneven design, and needs only the alarm.
+    sizes = {name: arm.n for name, arm in result.arms.items()}
+    return Result([result], rule, [c for c in health.sample_ratio(sizes, split) if c.severity == "error"])
 
 
 def named_metrics(metrics: Metrics) -> dict[str, Metric | str]:
@@ -120,7 +167,7 @@ def named_metrics(metrics: Metrics) -> dict[str, Metric | str]:
         named = {str(name): metric for name, metric in metrics.items()}
     else:
         for metric in [metrics] if isinstance(metrics, Metric | str) else metrics:
-            name = metric.column if isinstance(metric, Metric) else metric
+            name = metric.name if isinstance(metric, Metric) else metric
             if name in named and named[name] != metric:
                 name = (
                     f"{name} ({metric.kind.replace('_', ' ') if isinstance(metric, Metric) else 'as found'})"
@@ -155,7 +202,7 @@ def arm_order(arms: Sequence[str], control: str | int | None, variant: str) -> l
         raise InputError(
             f"Column {variant!r} has {found}. Name the column that tells the arms apart, with at least two."
         )
-    name = _find_control(arms, control)
+    name = find_control(arms, control)
     if name is None:
         raise InputError(
             f"Which arm is the control? Column {variant!r} has {listing(arms, 100)}. "
@@ -164,7 +211,7 @@ def arm_order(arms: Sequence[str], control: str | int | None, variant: str) -> l
     return sorted(range(len(arms)), key=lambda index: arms[index] != name)
 
 
-def _find_control(arms: Sequence[str], control: str | int | None) -> str | None:
+def find_control(arms: Sequence[str], control: str | int | None) -> str | None:
     if control is not None and str(control) in arms:
         return str(control)
     folded = [arm.casefold() for arm in arms]

@@ -90,11 +90,14 @@ class Many:
     when one is first read. Each other figure takes a pass of its own.
     """
 
-    def __init__(self, batch: Batch, shape: tuple[int, ...], model: Model, rule: Rule, sign: int) -> None:
+    def __init__(
+        self, batch: Batch, shape: tuple[int, ...], model: Model, rule: Rule, sign: int, *, logs: bool = False
+    ) -> None:
+        self._logs = logs
         self._batch, self._shape, self._settings = batch, shape, (model, rule, sign)
 
     def _read(self, read: Read) -> dict[str, NDArray[Any]]:
-        figures = read_in_chunks(self._batch, *self._settings, read)
+        figures = read_in_chunks(self._batch, *self._settings, read, logs=self._logs)
         return {name: values.reshape(values.shape[:-1] + self._shape) for name, values in figures.items()}
 
     @lazy

@@ -41,6 +41,10 @@ class MetricResult:
         lower_is_better: bool,
     ) -> None:
         self.name, self.kind, self.lower_is_better = name, kind, lower_is_better
+        # `analyze` fills these in: what is estimated, the metric's part in the decision, and its breakdown.
+        self.description = "conversion rate" if kind == "conversion" else "mean"
+        self.role = "primary"
+        self.parts: dict[str, MetricResult] = {}
         (fitted,) = fit(batch, model.for_arms(arms), logs=kind == "log_mean")
         self.figures = Figures(batch, fitted, rule, -1 if lower_is_better else 1)
         self.arms = {arm: Arm(arm, self.figures, index) for index, arm in enumerate(arms)}
@@ -110,6 +114,7 @@ class MetricResult:
         return {
             "name": self.name,
             "kind": self.kind,
+            "role": self.role,
             "lower_is_better": self.lower_is_better,
             "margin": float(self.figures.rule.margin),
             "model": model.name,
@@ -119,6 +124,7 @@ class MetricResult:
             "arms": [arm.to_dict() for arm in self.arms.values()],
             "effects": [effect.to_dict() for effect in self.effects.values()],
             "sigma": self.sigma and numbers(self.sigma, "mean", "sd"),
+            "parts": [part.to_dict() for part in self.parts.values()],
         }
 
     def __repr__(self) -> str:

@@ -15,6 +15,8 @@ from liftwise.lazy import lazy
 if TYPE_CHECKING:
     import polars
 
+    from liftwise.analysis.segments import Segments
+
 SCHEMA = 1
 
 
@@ -22,8 +24,13 @@ class Result:
     """`metrics` maps names to results, the primary metric first. Figures are computed when first read."""
 
     def __init__(
-        self, metrics: Sequence[MetricResult], rule: Rule, data_checks: Sequence[Check] = ()
+        self,
+        metrics: Sequence[MetricResult],
+        rule: Rule,
+        data_checks: Sequence[Check] = (),
+        segments: Sequence[Segments] = (),
     ) -> None:
+        self.segments = list(segments)
         self.metrics = {metric.name: metric for metric in metrics}
         self.control = next(iter(metrics[0].arms))
         self.rule, self._data_checks = rule, data_checks
@@ -67,6 +74,7 @@ class Result:
             "level": float(self.rule.level),
             "rope": float(self.rule.rope),
             "metrics": [metric.to_dict() for metric in self.metrics.values()],
+            "segments": [each.to_dict() for each in self.segments],
             "checks": [asdict(check) for check in self.checks],
             "decision": asdict(self.decision),
         }

@@ -2,13 +2,28 @@
 
 import json
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from enum import StrEnum
 from typing import Annotated, Any, Protocol
 
 import typer
 
+from liftwise.data import TableOptions
+from liftwise.errors import InputError
 from liftwise.inference.models import MODELS, Model
-from liftwise.metrics import Conversion, LogMean, Mean, Metric
+from liftwise.metrics import (
+    Conversion,
+    Count,
+    LogMean,
+    LogNormal,
+    Mean,
+    MeanTotals,
+    Metric,
+    Quantile,
+    Ratio,
+    Revenue,
+    Totals,
+)
 
 
 def option(panel: str, metavar: str | None, text: str, *names: str, **settings: Any) -> Any:
@@ -69,12 +84,14 @@ LowerIsBetter = Annotated[
 Json = Annotated[bool, typer.Option("--json", metavar="", help="Print strict JSON and nothing else.")]
 
 
-def _metric_option(kind: Callable[[str], Metric | str], text: str) -> Any:
+def _metric_option(kind: Callable[[str], Metric | str], text: str, metavar: str = "COL", *names: str) -> Any:
     def collect(context: typer.Context, columns: list[str] | None) -> None:
         # Callbacks run in the order in which their options were typed, which tells the primary metric.
         context.meta.setdefault("metrics", []).extend(kind(column) for column in columns or ())
 
-    return option("Metrics (all repeat; the first is the primary one)", "COL", text, callback=collect)
+    return option(
+        "Metrics (all repeat; the first is the primary one)", metavar, text, *names, callback=collect
+    )
 
 
 AnyMetric = Annotated[
@@ -89,8 +106,96 @@ LogMeanMetric = Annotated[
 ]
 
 
+def _parts(text: str, mark: str, count: int, example: str) -> list[str]:
+    parts = [part.strip() for part in text.split(mark)]
+    if len(parts) != count or not all(parts):
+        raise InputError(
+            f"Cannot read {text!r}. Write it as in {example}, or name the columns in a plan file."
+        )
+    return parts
+
+
+def column_and_number(text: str, example: str) -> tuple[str, float]:
+    column, _, figure = text.rpartition(":")
+    with suppress(ValueError):
+        if column:
+            return column, float(figure.removesuffix("%")) / (100 if figure.endswith("%") else 1)
+    raise InputError(f"Cannot read {text!r}. Give a column, a colon and a fraction, as in {example}.")
+
+
+def _ratio(text: str) -> Metric:
+    numerator, denominator = _parts(text, "/", 2, "--ratio clicks/views")
+    return Ratio(numerator, denominator)
+
+
+def _count(text: str) -> Metric:
+    column, _, exposure = text.partition("/")
+    return Count(column, exposure or None)
+
+
+def _quantile(text: str) -> Metric:
+    return Quantile(*column_and_number(text, "--quantile latency:0.95")) if ":" in text else Quantile(text)
+
+
+def _mean_totals(text: str) -> Metric:
+    n, mean, sd = _parts(text, ",", 3, "--moments n,mean,sd")
+    return MeanTotals(n, mean, sd)
+
+
+Columns = list[str] | None
+RevenueMetric = Annotated[
+    Columns, _metric_option(Revenue, "The mean, with the share who buy and their spend.")
+]
+LogNormalMetric = Annotated[Columns, _metric_option(LogNormal, "The mean of log-normal amounts and zeros.")]
+CountMetric = Annotated[Columns, _metric_option(_count, "Events per unit, or per exposure.", "COL[/COL]")]
+RatioMetric = Annotated[Columns, _metric_option(_ratio, "One total over another: clicks/views.", "NUM/DEN")]
+QuantileMetric = Annotated[
+    Columns, _metric_option(_quantile, "The median, or as in latency:0.95.", "COL[:Q]")
+]
+MomentsMetric = Annotated[
+    Columns, _metric_option(_mean_totals, "Rows are totals: their columns of n, mean and sd.", "N,MEAN,SD")
+]
+Successes = Annotated[Columns, option("Data", "COL", "Rows are totals: the column of successes.")]
+Trials = Annotated[Columns, option("Data", "COL", "With --successes, the column of trials.")]
+
+Unit = Annotated[str | None, option("Data", "COL", "The id of what was randomised. Rolls its rows up.")]
+RowsAreUnits = Annotated[
+    bool, option("Data", "", "Each row was randomised, though an id repeats.", "--rows-are-units")
+]
+Outcomes = Annotated[str | None, option("Data", "FILE", "A second table, of events, joined on --unit.")]
+ExposureTime = Annotated[str | None, option("Data", "COL", "When each unit entered the experiment.")]
+EventTime = Annotated[
+    str | None, option("Data", "COL", "When each outcome happened. Earlier ones do not count.")
+]
+Covariate = Annotated[
+    Columns, option("Data", "COL", "A column from before the experiment, to cut the noise. Repeats.")
+]
+Cap = Annotated[float | None, option("Data", "Q", "Cap means at this quantile of the positive values: 0.99.")]
+DayFirst = Annotated[
+    bool | None, option("Reading a text file", "", "How to read 03/04/2024.", "--day-first/--month-first")
+]
+PlanPath = Annotated[
+    str | None, option("Data", "FILE", "A plan file, which stands for the other options.", "--plan")
+]
+
+
+def typed_table(context: typer.Context) -> dict[str, Any]:
+    """The `TableOptions` that were given, among the command's parameters of those names."""
+    given = context.params | {"covariates": context.params.get("covariate") or None}
+    return {name: given[name] for name in TableOptions.__annotations__ if given.get(name) is not None}
+
+
 def typed_metrics(context: typer.Context) -> list[Metric | str]:
     return list(context.meta.get("metrics", []))
+
+
+def typed_totals(successes: Columns, trials: Columns) -> list[Metric]:
+    """One column of trials may serve several of successes."""
+    successes, trials = successes or [], trials or []
+    trials = trials * len(successes) if successes and len(trials) == 1 else trials
+    if len(successes) != len(trials):
+        raise InputError("Give --successes COL together with --trials COL.")
+    return [Totals(*pair) for pair in zip(successes, trials, strict=True)]
 
 
 def typed_model(name: str, prior: str | None, baseline: str | None, sigma: str | None) -> Model:

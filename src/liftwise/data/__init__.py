@@ -22,6 +22,7 @@ __all__ = [
     "Key",
     "MetricSummary",
     "Reading",
+    "Shape",
     "Summarized",
     "TableOptions",
     "Tally",

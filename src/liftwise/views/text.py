@@ -7,6 +7,7 @@ from math import exp, isfinite, isnan
 from typing import TYPE_CHECKING
 
 from liftwise.phrases import NO_LIMIT, amount, chance, lift, number, percent, plain, share
+from liftwise.views.groups import segment_lines
 from liftwise.views.layout import paragraph, table
 
 if TYPE_CHECKING:
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
     from liftwise.analysis.metric_result import Arm, Effect, MetricResult
     from liftwise.analysis.result import Result
 
-_KINDS = {"conversion": "conversion rate", "mean": "mean", "log_mean": "mean of the logs"}
 _SCALES = {
     "lift": "the log lift",
     "difference": "the difference",
@@ -27,6 +27,8 @@ def result_text(result: Result) -> str:
     lines = paragraph(result.decision.reason)
     for index, metric in enumerate(result.metrics.values()):
         lines += ["", *_metric(metric, result.level, primary=index == 0 and len(result.metrics) > 1)]
+    for segments in result.segments:
+        lines += segment_lines(segments, result.level)
     return "\n".join(lines + check_lines(result.checks))
 
 
@@ -44,7 +46,11 @@ def priors_sentence(model: str, prior: object, baseline: object, sigma: object) 
 
 
 def _metric(metric: MetricResult, level: float, primary: bool) -> list[str]:
-    traits = [_KINDS[metric.kind], *["primary"] * primary, *["lower is better"] * metric.lower_is_better]
+    traits = [
+        metric.description,
+        *[metric.role] * (primary or metric.role == "guardrail"),
+        *["lower is better"] * metric.lower_is_better,
+    ]
     title = f"{plain(metric.name)} ({', '.join(traits)})"
     if metric.name == metric.kind and not primary:
         title = ", ".join(traits).capitalize()
@@ -59,6 +65,9 @@ def _metric(metric: MetricResult, level: float, primary: bool) -> list[str]:
         rows.append([plain(effect.arm), *estimate_cells(effect), _loss(effect), effect.verdict])
         if effect.data_alone not in (None, effect):
             rows.append(["  data alone", *estimate_cells(effect.data_alone), "", ""])
+        for label, part in metric.parts.items():
+            if part.effects[effect.arm].has_lift and not isnan(part.effects[effect.arm].prob_better):
+                rows.append([f"  {label}", *estimate_cells(part.effects[effect.arm]), "", ""])
     shown = "lift" if effects[0].has_lift else "difference"
     lines += ["", *table(["vs control", shown, interval, "P(better)", "exp. loss", "verdict"], rows), ""]
     notes = [_details(effects[0])] if len(effects) == 1 else []

@@ -1,0 +1,88 @@
+"""Checks of the data as a whole: the sizes of the arms, and what was left out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from math import erfc, exp, inf, lgamma, log, sqrt
+from numbers import Real
+
+from liftwise.analysis.checks import Check, missing_values
+from liftwise.data import MetricSummary, Shape, Summarized
+from liftwise.errors import InputError, listing
+from liftwise.metrics.linear import Linear
+
+Split = Sequence[float] | Mapping[str, float]
+
+_ALARM = 0.001
+# With no split given, arms whose sizes differ by more than this factor are taken to differ by design.
+_NEAR_EVEN = 1.3
+
+
+def chi_square_tail(statistic: float, df: int) -> float:
+    """P(χ² > statistic), by Q(a + 1, x) = Q(a, x) + xᵃ e⁻ˣ / Γ(a + 1)."""
+    x, odd = statistic / 2, df % 2
+    if x <= 0:
+        return 1.0
+    powers = (step + odd / 2 for step in range(df // 2))
+    return odd * erfc(sqrt(x)) + sum(exp(a * log(x) - x - lgamma(a + 1)) for a in powers)
+
+
+def sample_ratio(units: Mapping[str, float], split: Split | None) -> Iterator[Check]:
+    """Pearson's test of the arms' sizes, control first, against the planned shares."""
+    planned = dict.fromkeys(units, 1.0) if split is None else _planned(list(units), split)
+    total, weight = sum(units.values()), sum(planned.values())
+    expected = {arm: total * share / weight for arm, share in planned.items()}
+    statistic = sum((units.get(arm, 0) - n) ** 2 / n for arm, n in expected.items()) if total else 0.0
+    p = chi_square_tail(statistic, len(planned) - 1)
+    if p >= _ALARM and len(planned) == len(units):
+        return
+    found = "/".join(f"{100 * units.get(arm, 0) / total:.1f}" for arm in planned)
+    if split is None and max(units.values()) > _NEAR_EVEN * min(units.values()):
+        message = (
+            f"The arms split {found}, which is taken as intended. To check it, give the planned shares with "
+            "--split."
+        )
+        yield Check("uneven_split", "info", None, message)
+        return
+    wanted = "/".join(f"{100 * share / weight:.3g}" for share in planned.values())
+    chance = (
+        "an arm has no units" if len(planned) > len(units) else f"p = {p:.1g}" if p > 1e-9 else "p < 1e-9"
+    )
+    message = (
+        f"The arms ({listing(planned)}) split {found}, not {wanted} ({chance}). Units were lost or "
+        "assigned unevenly, which can bias every metric. Find the cause, or if this was the design, "
+        "give it with --split."
+    )
+    yield Check("sample_ratio", "error", None, message)
+
+
+def _planned(arms: list[str], split: Split) -> dict[str, float]:
+    if isinstance(split, Mapping):
+        planned = {str(arm): share for arm, share in split.items()}
+    else:
+        absent = [f"planned arm {place + 1}" for place in range(len(arms), len(split))]
+        planned = dict(zip(arms + absent, split, strict=False))
+    if set(arms) - set(planned) or not all(isinstance(s, Real) and 0 < s < inf for s in planned.values()):
+        raise InputError(
+            f"The split needs a share above 0 for each of {listing(arms)}, in that order; got {split!r}."
+        )
+    return planned
+
+
+def metric_checks(name: str, summary: MetricSummary, whole: Summarized, shape: Shape) -> Iterator[Check]:
+    metric = summary.metric
+    yield from missing_values(name, whole.arms, whole.units, summary.missing, rows=metric.totals)
+    rate = sum(summary.missing) / sum(whole.units)
+    if not metric.totals and 0 < rate < 1:
+        cells = [(gone, n * rate) for gone, n in zip(summary.missing, whole.units, strict=True) if n]
+        statistic = sum((gone - expected) ** 2 / expected for gone, expected in cells) / (1 - rate)
+        if chi_square_tail(statistic, len(cells) - 1) < _ALARM:
+            message = (
+                "The arms differ in their share of empty cells by more than chance allows, so the units "
+                "that remain may not be comparable. Find out why the values are missing."
+            )
+            yield Check("missing_values", "warning", name, message)
+    for code, severity, message in metric.findings(summary.sums, whole.arms):
+        yield Check(code, severity, name, message)
+    if shape.covariates and not isinstance(metric, Linear):
+        yield Check("covariate", "info", name, "This kind of metric is not adjusted for covariates.")

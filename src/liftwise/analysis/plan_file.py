@@ -1,0 +1,107 @@
+"""Plan files: an experiment's design, metrics, priors and rule, written down before it starts."""
+
+from __future__ import annotations
+
+import json
+import os
+import tomllib
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from liftwise import data
+from liftwise.analysis.experiment import analyze, find_control
+from liftwise.analysis.result import Result
+from liftwise.errors import InputError
+from liftwise.metrics import Metric
+
+
+@dataclass(frozen=True)
+class PlanFile:
+    """`design` holds the arms, `table` the options of the table and `rule` the model and thresholds."""
+
+    source: Path | None
+    metrics: dict[str, Metric | str]
+    guardrails: dict[str, float]
+    lower: list[str]
+    design: dict[str, Any]
+    table: dict[str, Any]
+    rule: dict[str, Any]
+
+    def analyze(self, source: object = None) -> Result:
+        """Analyse the plan's own file, or another table."""
+        chosen = {"metrics": self.metrics, "guardrails": self.guardrails, "lower_is_better": self.lower}
+        return analyze(self._source(source), **chosen | self.design | self.table | self.rule)
+
+    def primary(self, source: object = None) -> dict[str, Any]:
+        """The keywords that `aa` and `monitor` share, for the primary metric. The arms are in `design`."""
+        name, metric = next(iter(self.metrics.items()))
+        own = {"source": self._source(source), "metric": metric, "lower_is_better": name in self.lower}
+        return own | self.table | self.rule
+
+    def _source(self, source: object) -> object:
+        if source is None and self.source is None:
+            raise InputError('The plan names no data. Give a FILE, or add file = "..." under [data].')
+        return self.source if source is None else source
+
+
+def load_plan(path: str | os.PathLike[str]) -> PlanFile:
+    """Read and check a plan. Its paths are relative to its own folder."""
+    from liftwise.analysis.plan_schema import parsed
+
+    file = Path(path)
+    try:
+        plan = parsed(tomllib.loads(file.read_text(encoding="utf-8-sig")))
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"Cannot use the plan {str(file)!r}: {getattr(error, 'strerror', None) or error}"
+        ) from None
+    outcomes = {"outcomes": file.parent / plan.table["outcomes"]} if "outcomes" in plan.table else {}
+    return replace(plan, source=plan.source and file.parent / plan.source, table=plan.table | outcomes)
+
+
+def draft_plan(
+    source: str, output: str, variant: str | None = None, reading: data.Reading | None = None
+) -> str:
+    """Write a first plan for a table, whole or not at all, and return its text."""
+    from liftwise.data.survey import survey
+
+    target = Path(output)
+    if target.exists() or target.is_symlink():
+        raise InputError(f"{output!r} already exists. Name a new file with --output, or remove it.")
+    reading = reading or data.Reading()
+    found = survey(source, variant, reading)
+
+    def quoted(text: str) -> str:
+        return json.dumps(text, ensure_ascii=False).replace("\x7f", r"\u007f")
+
+    lines = [
+        "# A draft. Check the control, the split and the metrics before the test starts.",
+        "version = 1",
+        "",
+    ]
+    lines += ["[data]", f"file = {quoted(os.path.relpath(source, target.parent))}"]
+    lines += [
+        f"{key} = {quoted(value)}" for key, value in {"unit": found.unit, **vars(reading)}.items() if value
+    ]
+    lines += ["", "[design]", f"variant = {quoted(found.variant)}"]
+    lines += [
+        f"control = {quoted(find_control(found.arms, None) or found.arms[0])}  # of "
+        f"{quoted(', '.join(found.arms))}"
+    ]
+    lines += [f"split = {[1] * len(found.arms)}  # the planned shares, control first", ""]
+    lines += ["[rule]", "level = 0.95", 'prior = "cauchy(0,0.1)"', ""]
+    lines += ["# The first metric is the primary one. guardrail = 0.02 lets another lose at most 2%."]
+    for column, kind in found.metrics.items():
+        lines += ["[[metrics]]", f"column = {quoted(column)}", f"kind = {quoted(kind)}", ""]
+    try:
+        with TemporaryDirectory(dir=target.parent) as folder:
+            draft = Path(folder, "plan")
+            draft.write_text("\n".join(lines), encoding="utf-8")
+            draft.rename(target)
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {output!r}: {error.strerror}. Name another file with --output."
+        ) from None
+    return "\n".join(lines)
