@@ -75,7 +75,7 @@ def test_rows_of_totals_add_up():
     result = lw.analyze(table, variant="arm", metrics=lw.Totals("k", "n"))
     assert observed(result) == [(30, 0.1), (30, 0.3)]
     assert "1 row with no outcome" in message(result, "missing_values")
-    with pytest.raises(lw.InputError, match="10 in row 1.*more than"):
+    with pytest.raises(lw.InputError, match=r"10 in row 1.*more than"):
         lw.analyze(table, variant="arm", metrics=lw.Totals("n", "k"))
     days = 1e9 + np.random.default_rng(0).normal(size=(3, 50))
     rows = {"arm": ["A"] * 3, "n": [50] * 3, "mean": days.mean(axis=1), "sd": days.std(axis=1, ddof=1)}
@@ -99,7 +99,7 @@ def test_the_mean_can_fall_while_mu_rises():
     table["x"] = rng.exponential(size=40_000)
     assert "lognormal_fit" in codes(lw.analyze(table, variant="arm", metrics=lw.LogNormal("x")))
     table["x"][7] = -1
-    with pytest.raises(lw.InputError, match="row 8.*--revenue"):
+    with pytest.raises(lw.InputError, match=r"row 8.*--revenue"):
         lw.analyze(table, variant="arm", metrics=lw.LogNormal("x"))
 
 
@@ -214,3 +214,10 @@ def test_real_files(shared_data):
         ),
         "outlier",
     )
+
+
+def test_gain_and_risk_for_a_month_of_traffic():
+    table = {"arm": ["A", "B"], "k": [100_000, 120_000], "n": [1_000_000] * 2}
+    result = lw.analyze(table, variant="arm", metrics=lw.Totals("k", "n"), traffic=50_000)
+    assert result.impacts[0].median == pytest.approx(1_000, abs=2)
+    assert "For every 50,000 units" in str(result)

@@ -8,6 +8,7 @@ from typing import Unpack
 
 from liftwise import data
 from liftwise.analysis import checks, health
+from liftwise.analysis.impact import impact_of
 from liftwise.analysis.metric_result import MetricResult
 from liftwise.analysis.result import Result
 from liftwise.analysis.rule import Rule
@@ -38,6 +39,7 @@ def analyze(
     guardrails: Mapping[str, float] | None = None,
     split: health.Split | None = None,
     by: str | None = None,
+    traffic: float | None = None,
     **table: Unpack[data.TableOptions],
 ) -> Result:
     """Analyse a table with one row per unit, a log of events, or rows of totals.
@@ -56,6 +58,7 @@ def analyze(
         guardrails: For a metric's name or a further column, the most that it may lose, such as 0.02.
         split: The planned shares of the arms: by name, or control first and the rest in natural order.
         by: A column of segments, in each of which the effects are also estimated.
+        traffic: A number of units, such as a month's, for which to state the primary metric's gain and risk.
         table: `unit`, `outcomes`, `covariates`, `cap`, `separator` and the other `TableOptions`.
     """
     rule, model, named = Rule(level, rope, margin), chosen_model(model), named_metrics(metrics)
@@ -103,7 +106,9 @@ def analyze(
     segments = (
         [] if by is None else [each for result in results for each in segments_of(tally, by, result, order)]
     )
-    return Result(results, rule, findings, segments)
+    effects = results[0].effects.values()
+    impacts = [] if traffic is None else [impact_of(effect, primary.metric, traffic) for effect in effects]
+    return Result(results, rule, findings, segments, impacts)
 
 
 def _guardrail_rules(guardrails: Mapping[str, float], primary: str, rule: Rule) -> dict[str, Rule]:

@@ -31,7 +31,11 @@ class PlanFile:
 
     def analyze(self, source: object = None) -> Result:
         """Analyse the plan's own file, or another table."""
-        chosen = {"metrics": self.metrics, "guardrails": self.guardrails, "lower_is_better": self.lower}
+        chosen: dict[str, Any] = {
+            "metrics": self.metrics,
+            "guardrails": self.guardrails,
+            "lower_is_better": self.lower,
+        }
         return analyze(self._source(source), **chosen | self.design | self.table | self.rule)
 
     def primary(self, source: object = None) -> dict[str, Any]:

@@ -49,6 +49,7 @@ class _Design(_Section):
     control: str | int | None = None
     split: list[float] | None = None
     by: str | None = None
+    traffic: float | None = None
 
 
 class _Priors(_Section):

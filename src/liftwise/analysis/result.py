@@ -15,6 +15,7 @@ from liftwise.lazy import lazy
 if TYPE_CHECKING:
     import polars
 
+    from liftwise.analysis.impact import Impact
     from liftwise.analysis.segments import Segments
 
 SCHEMA = 1
@@ -29,8 +30,9 @@ class Result:
         rule: Rule,
         data_checks: Sequence[Check] = (),
         segments: Sequence[Segments] = (),
+        impacts: Sequence[Impact] = (),
     ) -> None:
-        self.segments = list(segments)
+        self.segments, self.impacts = list(segments), list(impacts)
         self.metrics = {metric.name: metric for metric in metrics}
         self.control = next(iter(metrics[0].arms))
         self.rule, self._data_checks = rule, data_checks
@@ -75,6 +77,7 @@ class Result:
             "rope": float(self.rule.rope),
             "metrics": [metric.to_dict() for metric in self.metrics.values()],
             "segments": [each.to_dict() for each in self.segments],
+            "impacts": [each.to_dict() for each in self.impacts],
             "checks": [asdict(check) for check in self.checks],
             "decision": asdict(self.decision),
         }

@@ -47,6 +47,9 @@ def analyze(
     split: Split = None,
     by: Annotated[str | None, o.option("Data", "COL", "Also estimate the effect in these segments.")] = None,
     each: Annotated[str | None, o.option("Data", "COL", "Each value is a separate experiment.")] = None,
+    traffic: Annotated[
+        float | None, o.option("Verdict", "N", "State the gain and risk for this many units.")
+    ] = None,
     guardrail: Annotated[
         o.Columns, o.option("Verdict", "COL:LOSS", "The most a metric may lose, as in load:0.02. Repeats.")
     ] = None,
@@ -100,11 +103,13 @@ def analyze(
             "lower_is_better": lower_is_better or lower or False,
         }
         if each is not None:
-            _refuse(context, {"by", "split", "guardrail", "sensitivity", "exit_status"}, "--each")
+            _refuse(context, {"by", "traffic", "split", "guardrail", "sensitivity", "exit_status"}, "--each")
             o.show(lw.analyze_each(file, each=each, **shared), as_json)
             return
         guardrails = dict(o.column_and_number(text, "--guardrail load:0.02") for text in guardrail or ())
-        result = lw.analyze(file, guardrails=guardrails, split=_shares(split), by=by, **shared)
+        result = lw.analyze(
+            file, guardrails=guardrails, split=_shares(split), by=by, traffic=traffic, **shared
+        )
     _show(result, as_json, sensitivity)
     if exit_status:
         raise typer.Exit(_STATUS[result.decision.action])

@@ -25,6 +25,16 @@ _SCALES = {
 
 def result_text(result: Result) -> str:
     lines = paragraph(result.decision.reason)
+    for impact in result.impacts:
+        if isfinite(width := (impact.high - impact.low) / 2):
+            middle, low, high = (
+                number(x, width, signed=True) for x in (impact.median, impact.low, impact.high)
+            )
+            lines += paragraph(
+                f"For every {impact.traffic:,.0f} units, {plain(impact.arm)} changes the total of "
+                f"{plain(next(iter(result.metrics)))} by {middle} ({low} to {high}), with an expected "
+                f"loss of {number(impact.expected_loss, impact.expected_loss)}."
+            )
     for index, metric in enumerate(result.metrics.values()):
         lines += ["", *_metric(metric, result.level, primary=index == 0 and len(result.metrics) > 1)]
     for segments in result.segments:

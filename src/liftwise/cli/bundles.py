@@ -1,0 +1,138 @@
+"""Groups of options that several commands take, each declared once.
+
+A bundle is a function of its options. A command that names it gets those options, and its result.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from inspect import Parameter, Signature, signature
+from typing import Any
+
+import typer
+
+from liftwise.cli import options as o
+from liftwise.errors import InputError
+from liftwise.metrics import Metric
+
+Command = Callable[..., None]
+
+
+def bundled(**bundles: Callable[..., object]) -> Callable[[Command], Command]:
+    """Replace each of a command's parameters that is named here by its bundle's options."""
+
+    def decorate(command: Command) -> Command:
+        own = signature(command).parameters
+        parts = {name: signature(bundle).parameters for name, bundle in bundles.items()}
+        options: dict[str, Parameter] = {}
+        for name, parameter in own.items():
+            options |= parts.get(name, {name: parameter})
+
+        @wraps(command)
+        def run(**given: Any) -> None:
+            gathered = {
+                name: bundles[name](**{each: given[each] for each in part}) for name, part in parts.items()
+            }
+            command(**{name: given[name] for name in own if name not in parts}, **gathered)
+
+        vars(run)["__signature__"] = Signature(
+            [each.replace(kind=Parameter.KEYWORD_ONLY) for each in options.values()]
+        )
+        run.__annotations__ = {name: each.annotation for name, each in options.items()}
+        return run
+
+    return decorate
+
+
+def metrics(
+    context: typer.Context,
+    metric: o.AnyMetric = None,
+    conversion: o.ConversionMetric = None,
+    mean: o.MeanMetric = None,
+    log_mean: o.LogMeanMetric = None,
+    revenue: o.RevenueMetric = None,
+    lognormal: o.LogNormalMetric = None,
+    count: o.CountMetric = None,
+    ratio: o.RatioMetric = None,
+    quantile: o.QuantileMetric = None,
+    moments: o.MomentsMetric = None,
+    successes: o.Successes = None,
+    trials: o.Trials = None,
+) -> list[Metric | str]:
+    return [*o.typed_metrics(context), *o.typed_totals(successes, trials)]
+
+
+def reading(
+    separator: o.Separator = None,
+    decimal: o.Decimal = None,
+    encoding: o.Encoding = None,
+    day_first: o.DayFirst = None,
+) -> dict[str, Any]:
+    return _given(separator=separator, decimal=decimal, encoding=encoding, day_first=day_first)
+
+
+def units(
+    unit: o.Unit = None,
+    rows_are_units: o.RowsAreUnits = False,
+    outcomes: o.Outcomes = None,
+    exposure_time: o.ExposureTime = None,
+    event_time: o.EventTime = None,
+    covariate: o.Covariate = None,
+    cap: o.Cap = None,
+) -> dict[str, Any]:
+    times = _given(exposure_time=exposure_time, event_time=event_time)
+    return (
+        _given(
+            unit=unit,
+            rows_are_units=rows_are_units or None,
+            outcomes=outcomes,
+            covariates=covariate or None,
+            cap=cap,
+        )
+        | times
+    )
+
+
+def settings(
+    model: o.ModelOption = o.ModelName["lift"],
+    prior: o.PriorOption = None,
+    baseline: o.Baseline = None,
+    sigma: o.Sigma = None,
+    level: o.Level = 0.95,
+    rope: o.Rope = 0.01,
+    margin: o.Margin = 0.0,
+    lower_is_better: o.LowerIsBetter = False,
+) -> dict[str, Any]:
+    chosen = o.typed_model(model, prior, baseline, sigma)
+    return {
+        "model": chosen,
+        "level": level,
+        "rope": rope,
+        "margin": margin,
+        "lower_is_better": lower_is_better,
+    }
+
+
+def _given(**options: object) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def refuse_beside(
+    context: typer.Context, option: str, *bundles: Callable[..., object], also: tuple[str, ...] = ()
+) -> None:
+    """Refuse options that `option` would silently override: those of the bundles, and `also`."""
+    names = {*also, *(name for bundle in bundles for name in signature(bundle).parameters)}
+    for parameter in context.command.params:
+        origin = context.get_parameter_source(parameter.name or "")
+        if parameter.name in names and origin is not None and origin.name == "COMMANDLINE":
+            raise InputError(f"{parameter.opts[0]} cannot be combined with {option}. Leave one of them out.")
+
+
+@dataclass(frozen=True)
+class Output:
+    """Where a result goes."""
+
+    as_json: o.Json = False
+
+    def show(self, result: Any, **appendices: Any) -> None:
+        o.show(result, self.as_json, **appendices)
