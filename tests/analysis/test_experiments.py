@@ -221,3 +221,27 @@ def test_gain_and_risk_for_a_month_of_traffic():
     result = lw.analyze(table, variant="arm", metrics=lw.Totals("k", "n"), traffic=50_000)
     assert result.impacts[0].median == pytest.approx(1_000, abs=2)
     assert "For every 50,000 units" in str(result)
+
+
+def test_a_row_of_totals_among_days_is_not_counted_in_silence():
+    table = {"arm": list("AAAAB"), "k": [10, 20, 30, 60, 120], "n": [100, 110, 120, 330, 660]}
+    assert "totals_row" in codes(lw.analyze(table, variant="arm", metrics=lw.Totals("k", "n")))
+
+
+@pytest.mark.parametrize("metric", [lw.Revenue("x"), lw.LogNormal("x"), lw.Quantile("x"), lw.Ratio("y", "x")])
+def test_a_segment_that_cannot_be_estimated_does_not_stop_the_others(metric):
+    table = {
+        "arm": np.arange(201) % 2,
+        "x": np.arange(201.0),
+        "y": np.ones(201),
+        "by": ["alone"] + ["rest"] * 200,
+    }
+    alone, rest = lw.analyze(table, variant="arm", metrics=metric, by="by").to_dict()["segments"][0][
+        "segments"
+    ]
+    assert (alone["prob_better"], rest["lift"]["low"] < 0 < rest["lift"]["high"]) == (None, True)
+
+
+def test_arms_that_differ_in_missing_values_are_reported():
+    table = {"arm": np.arange(2_000) % 2, "x": np.where(np.arange(2_000) % 10 == 1, np.nan, np.arange(2_000))}
+    assert "differ in their share" in message(lw.analyze(table, variant="arm", metrics="x"), "missing_values")

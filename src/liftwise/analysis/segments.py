@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -63,14 +63,14 @@ class Segments:
 
 
 @quiet
-def segments_of(tally: Tally, by: str, result: MetricResult, order: Sequence[int]) -> Iterator[Segments]:
+def segments_of(tally: Tally, by: str, result: MetricResult, order: Sequence[int]) -> list[Segments]:
     if len(tally.keys) > MOST_SEGMENTS:
         raise InputError(
             f"Column {by!r} has over {MOST_SEGMENTS} segments. Name a coarser one, or use --each."
         )
     rule, sign = result.figures.rule, result.figures.sign
     n, seen, logs, variances = _on_log_scale(tally.summary(tally.metrics[result.name]), result.kind)
-    control = order[0]
+    control, found = order[0], []
     for arm in order[1:]:
         y, v = logs[arm] - logs[control], variances[arm] + variances[control]
         usable = np.isfinite(y) & np.isfinite(v) & (v > 0) & result.effects[tally.arms[arm]].has_lift
@@ -95,7 +95,8 @@ def segments_of(tally: Tally, by: str, result: MetricResult, order: Sequence[int
             Segment(str(key), int(size), float(own), f[0], f[1], f[2], f[3], str(verdict))
             for key, size, own, f, verdict in columns
         )
-        yield Segments(result.name, tally.arms[arm], by, rows, p, bool(p < 1 - rule.level))
+        found.append(Segments(result.name, tally.arms[arm], by, rows, p, bool(p < 1 - rule.level)))
+    return found
 
 
 def _on_log_scale(summary: Summary, kind: str) -> tuple[Array, Array, Array, Array]:

@@ -117,7 +117,7 @@ def _cells(table: Table, column: str, event: str | None, reading: Reading) -> Ce
         known = sorted(set(names.values()))
         raise InputError(
             f"Column {column!r} never has the value {event!r}.{suggestion(event, known)} Its values are "
-            f"{listing(known)}."
+            f"{listing(known) or 'all empty'}."
         )
     return Cells(
         table, column, pl.any_horizontal(key.eq_missing(v) for v in spellings).cast(pl.Float64), True

@@ -22,7 +22,7 @@ def paired(numerator: Column, denominator: str) -> list[Term]:
 
 def quotient(means: Array) -> tuple[Array, Array]:
     """R = x̄ / ȳ, whose gradient is (1, −R) / ȳ."""
-    x, y = means[..., 0], means[..., 1]
+    x, y = means[..., 0], np.where(means[..., 1] > 0, means[..., 1], np.nan)
     return x / y, np.stack([1 / y, -x / y**2], axis=-1)
 
 

@@ -53,8 +53,18 @@ class Totals(Metric):
     def summary(self, sums: Sums) -> Counts:
         return Counts(sums["successes"], sums["n"])
 
+    def diagnostics(self) -> dict[str, Sum]:
+        largest = {f"most {name}": Sum("max", request.term) for name, request in self.sums().items()}
+        return largest | {"rows": Sum("count", self.value)}
+
     def findings(self, sums: Sums, arms: Sequence[str]) -> Iterator[Finding]:
-        return few_events(sums["successes"], arms, "conversions", FEW_EVENTS)
+        yield from few_events(sums["successes"], arms, "conversions", FEW_EVENTS)
+        halves = (2 * sums["most n"] == sums["n"]) & (2 * sums["most successes"] == sums["successes"])
+        for index in np.flatnonzero(halves & (sums["rows"] > 3) & (sums["successes"] > 0))[:1].tolist():
+            message = (
+                f"One row of {arms[index]!r} is the sum of its other rows, so all count twice. Remove it."
+            )
+            yield Finding("totals_row", "error", message)
 
 
 def _complete(mean: Expr, n: Expr, sd: Expr) -> Expr:
