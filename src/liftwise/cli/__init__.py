@@ -7,14 +7,14 @@ from typing import Annotated
 import typer
 
 from liftwise import InputError, __version__
-from liftwise.cli import analysis, priors
+from liftwise.cli import analysis, priors, studies
 
 app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in analysis.COMMANDS:
+for command in (*analysis.COMMANDS, *studies.COMMANDS):
     app.command()(command)
 app.add_typer(priors.app, name="prior")
 

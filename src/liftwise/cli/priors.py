@@ -1,10 +1,11 @@
 """The `prior` commands."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from liftwise import studies
+from liftwise.cli import bundles as b
 from liftwise.cli import design as d
 from liftwise.cli import options as o
 from liftwise.cli.arms import parse_arms
@@ -13,10 +14,6 @@ from liftwise.inference.summaries import Counts
 
 app = typer.Typer(no_args_is_help=True, help="See what a prior says, or get one from your own history.")
 
-DayFirst = Annotated[
-    bool | None,
-    o.option("Reading a text file", "", "Whether 03/04/2024 is in April.", "--day-first/--month-first"),
-]
 
 
 def _column(text: str, *names: str) -> object:
@@ -24,7 +21,9 @@ def _column(text: str, *names: str) -> object:
 
 
 @app.command()
+@b.bundled(output=b.Output)
 def show(
+    *,
     priors: Annotated[list[str], typer.Argument(metavar="SPEC...", help="Priors as --prior takes them.")],
     model: Annotated[
         o.ModelName | None,
@@ -38,7 +37,7 @@ def show(
     data: Annotated[
         str | None, o.option("Design", "K/N", "One arm's counts, to update a prior on a rate.")
     ] = None,
-    as_json: o.Json = False,
+    output: b.Output,
 ) -> None:
     """Show what priors imply about the lift, and how many units they are worth.
 
@@ -51,22 +50,21 @@ def show(
     shown = studies.show_prior(
         *priors, model=model, n=sizes, split=shares, rate=rate, mean=mean, sd=sd, data=counts
     )
-    o.show(shown, as_json)
+    output.show(shown)
 
 
 @app.command()
+@b.bundled(reading=b.reading, output=b.Output)
 def baseline(
+    *,
     file: Annotated[str, typer.Argument(metavar="FILE", help="A table of daily totals.")],
     successes: Annotated[str, _column("Each day's conversions.")],
     trials: Annotated[str, _column("Each day's units.")],
     time: Annotated[str | None, _column("The day, unless the rows are in order, oldest first.")] = None,
     n: d.Units = None,
     split: d.Shares = None,
-    separator: o.Separator = None,
-    decimal: o.Decimal = None,
-    encoding: o.Encoding = None,
-    day_first: DayFirst = None,
-    as_json: o.Json = False,
+    reading: dict[str, Any],
+    output: b.Output,
 ) -> None:
     """Get a prior on the control's rate that cannot drown the planned test.
 
@@ -79,16 +77,15 @@ def baseline(
         time=time,
         n=d.typed_numbers(n, "--n"),
         split=d.typed_numbers(split, "--split"),
-        separator=separator,
-        decimal=decimal,
-        encoding=encoding,
-        day_first=day_first,
+        **reading,
     )
-    o.show(result, as_json)
+    output.show(result)
 
 
 @app.command()
+@b.bundled(reading=b.reading, output=b.Output)
 def learn(
+    *,
     files: Annotated[
         list[str],
         typer.Argument(metavar="FILE...", help="A table of past tests, or results saved with --json."),
@@ -106,10 +103,8 @@ def learn(
     estimate: Annotated[str | None, _column("In place of totals, each test's log lift.")] = None,
     se: Annotated[str | None, _column("Its standard error.")] = None,
     lower_is_better: o.LowerIsBetter = False,
-    separator: o.Separator = None,
-    decimal: o.Decimal = None,
-    encoding: o.Encoding = None,
-    as_json: o.Json = False,
+    reading: dict[str, Any],
+    output: b.Output,
 ) -> None:
     """Learn a prior on the lift from your past tests.
 
@@ -129,8 +124,6 @@ def learn(
         estimate=estimate,
         se=se,
         lower_is_better=lower_is_better,
-        separator=separator,
-        decimal=decimal,
-        encoding=encoding,
+        **reading,
     )
-    o.show(learned, as_json)
+    output.show(learned)

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from liftwise import data
-from liftwise.analysis.experiment import arm_order
+from liftwise.analysis.experiment import find_control
 from liftwise.analysis.result import SCHEMA, Result
 from liftwise.errors import InputError, listing
 from liftwise.inference.arrays import Array, quiet
@@ -91,13 +91,6 @@ def from_estimates(
     return _of_estimates(names, [""] * len(estimates), estimates, errors)
 
 
-def _usual_control(arms: list[str]) -> str:
-    try:
-        return arms[arm_order(arms, None, "")[0]]
-    except InputError:
-        return arms[0]
-
-
 def from_totals(
     source: object, experiment: str, variant: str, control: object, figures: list[str], reading: data.Reading
 ) -> History:
@@ -117,7 +110,7 @@ def from_totals(
     pairs, used = [], 0
     for test, arms in tests.items():
         names = sorted(arms)
-        first = _usual_control(names) if control is None else str(control)
+        first = find_control(names, None) or names[0] if control is None else str(control)
         if first in arms and len(arms) > 1:
             pairs += [(test, arm, arms[first], arms[arm]) for arm in names if arm != first]
             used += len(arms)

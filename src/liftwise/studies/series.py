@@ -10,11 +10,13 @@ from typing import Any, cast
 import numpy as np
 
 from liftwise import data
-from liftwise.analysis.checks import Check
+from liftwise.analysis.checks import Check, rows_without_arm
+from liftwise.analysis import health
+from liftwise.analysis.metric_result import MetricResult
 from liftwise.analysis.experiment import arm_order, named_metrics
 from liftwise.errors import InputError
 from liftwise.inference.arrays import Array
-from liftwise.inference.batch import Batch, stack
+from liftwise.inference.batch import Batch, select, stack
 from liftwise.metrics import MeanTotals, Metric, Totals
 from liftwise.studies.procedure import Procedure, for_metric
 
@@ -68,12 +70,24 @@ def read_series(
         rows = ([None if field is None else field[index] for field in fields] for index in order)
         return stack({arm: type(summary)(*row) for arm, row in zip(arms, rows, strict=True)})[0]  # type: ignore[arg-type]
 
-    batch = stacked(tally)
-    if of_totals and not _is_cumulative(batch.n, cumulative, arms, times):
-        batch = stacked(tally.cumulative())
-    procedure = for_metric(procedure, metric)
+    if of_totals and not _is_cumulative(stacked(tally).n, cumulative, arms, times):
+        tally = tally.cumulative()
+    batch, procedure = stacked(tally), for_metric(procedure, metric)
     procedure = replace(procedure, model=procedure.model.for_arms(arms))
-    return Series(name, metric.kind, arms, times, batch, procedure, [])
+
+    # The checks are those that `analyze` would make of the latest look.
+    *_, whole = tally.summarized().values()
+    last = select(batch, slice(-1, None))
+    latest = MetricResult(name, metric.kind, arms, last, procedure.model, procedure.rule, procedure.sign < 0)
+    sizes = last.n[:, 0] if of_totals else np.take(whole.units, order)
+    findings = [
+        *health.sample_ratio(dict(zip(arms, sizes.tolist(), strict=True)), split),
+        *rows_without_arm(whole.rows_without_arm, variant),
+        *(Check(code, severity, None, message) for code, severity, message in whole.findings),
+        *health.metric_checks(name, whole.metrics[name], whole, data.Shape.of(cast("data.TableOptions", table))),
+        *latest.checks,
+    ]
+    return Series(name, metric.kind, arms, times, batch, procedure, findings)
 
 
 def _is_cumulative(n: Array, stated: bool | None, arms: Sequence[str], times: Sequence[object]) -> bool:
