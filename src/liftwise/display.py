@@ -1,4 +1,17 @@
-"""How every result shows itself. The views are imported on first use."""
+"""How every result shows and exports itself. The views are imported on first use."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    import polars
+
+    from liftwise.files import PathLike
+    from liftwise.studies import Monitoring
 
 
 class Displayed:
@@ -6,3 +19,56 @@ class Displayed:
         from liftwise.views.dispatch import as_text
 
         return as_text(self)
+
+    def _repr_html_(self) -> str:
+        from liftwise.views.dispatch import as_page
+        from liftwise.views.report.html import fragment
+
+        return fragment(as_page(self))
+
+    def report(
+        self,
+        path: PathLike,
+        *,
+        call: str | None = None,
+        inputs: Iterable[PathLike] = (),
+        course: Monitoring | None = None,
+    ) -> Path:
+        """Write one HTML file that works offline and holds no unit's row, and return its path.
+
+        Args:
+            call: The command or code that made this result, to be shown as the way to reproduce it.
+            inputs: Files that must not be overwritten.
+            course: The result of `monitor` on the same experiment, to add its course over time.
+        """
+        from liftwise.files import output_path, write_whole
+        from liftwise.views.dispatch import as_page
+        from liftwise.views.report.html import document
+
+        target = output_path(path, inputs)
+        return write_whole(target, document(as_page(self, course), call).encode())
+
+    def to_markdown(self) -> str:
+        """The answer, its tables and its checks, for a ticket or a pull request."""
+        from liftwise.views.dispatch import as_page
+        from liftwise.views.markdown import markdown
+
+        return markdown(as_page(self))
+
+    def to_frame(self) -> polars.DataFrame:
+        """The figures as a Polars table."""
+        from liftwise.views.dispatch import as_records
+        from liftwise.views.tables import frame
+
+        return frame(as_records(self))
+
+    def to_csv(self, path: PathLike | None = None, *, inputs: Iterable[PathLike] = ()) -> str:
+        """`to_frame` as CSV in which no text can run as a spreadsheet's formula. Also written to any `path`."""
+        from liftwise.files import write_whole
+        from liftwise.views.tables import csv_text
+
+        text = csv_text(self.to_frame())
+        if path is not None:
+            # Without the byte order mark, Excel reads UTF-8 as a local code page.
+            write_whole(path, text.encode("utf-8-sig"), inputs)
+        return text

@@ -1,0 +1,247 @@
+"""The page of an experiment's result."""
+
+from __future__ import annotations
+
+from functools import partial
+from itertools import groupby
+from math import isfinite, isnan
+from typing import TYPE_CHECKING
+
+from liftwise.analysis.what_if import at_other_widths
+from liftwise.phrases import chance, counted, lift, number, plain, share
+from liftwise.views import text
+from liftwise.views.pages.blocks import TONES, Chart, Findings, Page, Section, Table, Tile, split_answer
+from liftwise.views.pages.forest import Estimate, Forest, Line, Stop, verdict_word
+from liftwise.views.pages.reproduction import reproduction
+from liftwise.views.plots import densities
+
+if TYPE_CHECKING:
+    from liftwise.analysis.many import Many
+    from liftwise.analysis.metric_result import Effect, MetricResult
+    from liftwise.analysis.result import Result
+
+# With more metrics than this, all but the primary one start folded.
+_MOST_OPEN = 4
+_MOST_ROWS = 20
+
+
+def result_page(result: Result) -> Page:
+    metrics, decision = list(result.metrics.values()), result.decision
+    primary = metrics[0]
+    leader = primary.effects.get(decision.arm or "") or max(
+        primary.effects.values(), key=lambda e: e.prob_better
+    )
+    headline, answer = split_answer(decision.reason, [plain(name) for name in primary.arms])
+    lines = [
+        Line.of(metric.name, ", ".join(_traits(result, metric)), effect.arm, effect, alone=True)
+        for metric in metrics
+        for effect in metric.effects.values()
+    ]
+    forest = Forest(lines, share(result.level), partial(_stops, result))
+    units = counted(sum(arm.n for arm in primary.arms.values()), "unit")
+    return Page(
+        kind=f"Experiment with {units} in {len(primary.arms)} arms",
+        headline=headline,
+        answer=answer,
+        tone=TONES.get(decision.action, "neutral"),
+        tiles=[] if decision.action == "invalid" else _tiles(leader),
+        summary=[
+            Section("Effects", [forest], f"against {plain(result.control)}"),
+            *_impacts(result),
+            *_segments(result),
+        ],
+        details=partial(_details, result),
+        checks=result.checks,
+        settings=_settings(result),
+        code=reproduction(result),
+    )
+
+
+def _traits(result: Result, metric: MetricResult) -> list[str]:
+    traits = ["primary"] * (len(result.metrics) > 1 and metric is next(iter(result.metrics.values())))
+    if metric.role == "guardrail":
+        traits.append(f"guardrail: at most {share(abs(metric.figures.rule.margin))} worse")
+    return traits + ["lower is better"] * metric.lower_is_better
+
+
+def _impacts(result: Result) -> list[Section]:
+    rows = []
+    for impact in result.impacts:
+        if isfinite(width := (impact.high - impact.low) / 2):
+            low, middle, high = (
+                number(x, width, signed=True) for x in (impact.low, impact.median, impact.high)
+            )
+            loss = number(impact.expected_loss, impact.expected_loss)
+            rows.append([plain(impact.arm), f"{impact.traffic:,.0f}", middle, f"{low} to {high}", loss])
+    header = ["arm", "for every … units", "change", f"{share(result.level)} interval", "expected loss"]
+    subtitle = f"on the total of {plain(next(iter(result.metrics)))}"
+    return [Section("Impact", [Table(header, rows)], subtitle)] if rows else []
+
+
+def _segments(result: Result) -> list[Section]:
+    """The primary metric's segments are open. Looking through all the others invites false findings."""
+    sections = []
+    for (metric, by), found in groupby(result.segments, lambda each: (each.metric, each.by)):
+        lines, role = [], result.metrics[metric].role
+        for each in found:
+            finding = (
+                "the lift differs between segments"
+                if each.differs
+                else "no clear difference between segments"
+            )
+            finding = "too few data to compare segments" if isnan(each.p_value) else finding
+            for segment in each.segments:
+                points = (segment.low, segment.median, segment.high)
+                low, middle, high = (lift(x, (segment.high - segment.low) / 2) for x in points)
+                cells = [middle, f"{low} to {high}", chance(segment.prob_better)]
+                estimate = Estimate(points, cells, segment.verdict, verdict_word(segment.verdict, role))
+                note = counted(segment.n, "unit")
+                lines.append(Line(each.arm, finding, segment.name, estimate, note=note))
+        note = "Each segment's lift is pulled towards the others', as far as its own data are noisy."
+        folded = metric != next(iter(result.metrics)) or len(lines) > 2 * _MOST_ROWS
+        sections.append(
+            Section(
+                "Segments", [Forest(lines, share(result.level)), note], plain(f"{metric} by {by}"), folded
+            )
+        )
+    return sections
+
+
+def _tiles(effect: Effect) -> list[Tile]:
+    if isnan(effect.prob_better):
+        return []
+    metric, arm = effect.metric, plain(effect.arm)
+    estimate, interval, better = text.estimate_cells(effect)
+    rule, name = metric.figures.rule, plain(metric.name)
+    worse = "falls short of the margin" if rule.margin else "is worse"
+    return [
+        Tile(
+            f"{'Lift' if effect.has_lift else 'Difference'} in {name}",
+            estimate,
+            f"{share(rule.level)} interval: {interval}",
+        ),
+        Tile(
+            f"Chance that {arm} {'beats the margin' if rule.margin else 'is better'}",
+            better,
+            f"{chance(effect.prob_worse)} that it {worse}",
+        ),
+        Tile(
+            f"Risk of shipping {arm}",
+            text._loss(effect),
+            f"The loss in {name} to expect, counting gains as zero",
+        ),
+    ]
+
+
+def _stops(result: Result) -> list[Stop]:
+    stops = []
+    for each in at_other_widths(result):
+        width = f"{each.width:g} times as wide" if each.width > 1 else f"{each.width:g} of the width"
+        label = str(each.prior) + f", {width}" * (
+            isfinite(each.width) and not each.chosen and each.width != 1
+        )
+        effects = [
+            Estimate.of(effect, result.effect(metric.name, effect.arm))
+            for metric in each.metrics
+            for effect in metric.effects.values()
+        ]
+        stops.append(Stop(plain(label), each.decision.reason, each.chosen, effects))
+    return stops
+
+
+def _details(result: Result) -> list[Section]:
+    sections = [
+        _metric_section(result, metric, index > 0 and len(result.metrics) > _MOST_OPEN)
+        for index, metric in enumerate(result.metrics.values())
+    ]
+    findings = Findings(result.checks) if result.checks else "The checks found nothing to report."
+    return [*sections, Section("Health checks", [findings])]
+
+
+def _metric_section(result: Result, metric: MetricResult, folded: bool) -> Section:
+    effects, interval = list(metric.effects.values()), f"{share(result.level)} interval"
+    arms = Table(
+        ["arm", "units", "observed", interval, "chance best"],
+        [text._arm(arm, metric.kind) for arm in metric.arms.values()],
+    )
+    title, subtitle = plain(metric.name), ", ".join([metric.description, *_traits(result, metric)])
+    if isnan(effects[0].prob_better):
+        return Section(title, [arms, "The effect cannot be estimated from these data."], subtitle, folded)
+    rows = []
+    for effect in effects:
+        rows.append([plain(effect.arm), *text.estimate_cells(effect), text._loss(effect)])
+        if effect.data_alone not in (None, effect):
+            rows.append(["… from the data alone", *text.estimate_cells(effect.data_alone), ""])
+        for label, part in metric.parts.items():
+            if (piece := part.effects[effect.arm]).has_lift and not isnan(piece.prob_better):
+                rows.append([f"… {plain(label)}", *text.estimate_cells(piece), ""])
+    shown = "lift" if effects[0].has_lift else "difference"
+    height = 1.0 + max(1.5, 0.7 * len(metric.arms))
+    charts = [
+        Chart(
+            "The effect",
+            f"The posterior joins the prior with the data. Its {interval} is shaded.",
+            partial(densities.posterior, metric),
+            height,
+        ),
+        Chart(
+            "Each arm",
+            f"Where each arm's true value lies, with its {interval} shaded.",
+            partial(densities.arms, metric),
+            height,
+        ),
+    ]
+    table = Table(
+        [f"against {plain(result.control)}", shown, interval, "chance better", "expected loss"], rows
+    )
+    return Section(
+        title, [charts, arms, table, text._details(effects[0]) if len(effects) == 1 else ""], subtitle, folded
+    )
+
+
+def _settings(result: Result) -> list[tuple[str, str]]:
+    models: dict[str, list[str]] = {}
+    for metric in result.metrics.values():
+        model, margin = metric.model, metric.figures.rule.margin
+        said = (
+            f"The {model.name} model. "
+            f"{text.priors_sentence(model.name, metric.prior, model.baseline, model.sigma)}"
+        )
+        said += f" Better means beating a lift of {lift(metric.figures.sign * margin, abs(margin))}." * bool(
+            margin
+        )
+        models.setdefault(plain(said), []).append(plain(metric.name))
+    rule = (
+        f"Intervals hold {share(result.level)}. A lift within ±{share(result.rule.rope)} is too small to "
+        "matter."
+    )
+    return [
+        *(("Model" if len(models) == 1 else ", ".join(names), said) for said, names in models.items()),
+        ("Rule", rule),
+    ]
+
+
+def many_page(many: Many) -> Page:
+    frame = many.to_frame()
+    counts = dict(frame["verdict"].value_counts().iter_rows())
+    rows = [
+        [
+            str(index),
+            *(
+                lift(row[f"lift_{name}"]) if row[f"lift_{name}"] is not None else "n/a"
+                for name in ("median", "low", "high")
+            ),
+            "n/a" if row["prob_better"] is None else chance(row["prob_better"]),
+            row["verdict"],
+        ]
+        for index, row in enumerate(frame.head(_MOST_ROWS).iter_rows(named=True))
+    ]
+    table = Table(["test", "lift", "low", "high", "chance better", "verdict"], rows)
+    return Page(
+        kind="Many experiments",
+        headline=counted(len(many), "test"),
+        answer="",
+        tone="neutral",
+        tiles=[Tile(verdict.capitalize(), f"{count:,}") for verdict, count in sorted(counts.items())],
+        summary=[Section("Tests", [table], f"the first {_MOST_ROWS}" * (len(many) > _MOST_ROWS))],
+    )
