@@ -64,5 +64,11 @@ def amount(value: float, kind: str, precision: float | None = None, *, signed: b
     return percent(value, precision, signed=signed).removesuffix("%") + " pts"
 
 
+def interval(low: float, median: float, high: float, kind: str | None = None) -> list[str]:
+    """Three points of a lift or, given the metric's kind, of a difference, to the digits they support."""
+    points, precision = (low, median, high), (high - low) / 2
+    return [lift(x, precision) if kind is None else amount(x, kind, precision, signed=True) for x in points]
+
+
 def counted(count: float, noun: str) -> str:
     return f"{count:,.0f} {noun}" + ("" if count == 1 else "s")

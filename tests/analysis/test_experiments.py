@@ -245,3 +245,17 @@ def test_a_segment_that_cannot_be_estimated_does_not_stop_the_others(metric):
 def test_arms_that_differ_in_missing_values_are_reported():
     table = {"arm": np.arange(2_000) % 2, "x": np.where(np.arange(2_000) % 10 == 1, np.nan, np.arange(2_000))}
     assert "differ in their share" in message(lw.analyze(table, variant="arm", metrics="x"), "missing_values")
+
+
+def test_segments_keep_the_prior_on_the_lift():
+    rows = {
+        "arm": ["A", "B"] * 20,
+        "part": np.arange(20).repeat(2),
+        "k": [1000, 1020] * 20,
+        "n": [10_000] * 40,
+    }
+    options = {"variant": "arm", "metrics": lw.Totals("k", "n"), "by": "part"}
+    for prior in ("flat", "normal(0,0.005)"):
+        result = lw.analyze(rows, model=lw.Lift(prior), **options)
+        # Identical segments leave τ small, so each stands near the whole. The prior cuts the whole to a fifth.
+        assert result.segments[0].segments[0].median == pytest.approx(result.effect().lift.median, abs=0.003)

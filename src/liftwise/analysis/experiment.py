@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
+from os import PathLike
 from typing import Unpack
 
 from liftwise import data
-from liftwise.analysis import checks, health
+from liftwise.analysis import health
 from liftwise.analysis.impact import impact_of
 from liftwise.analysis.metric_result import MetricResult
 from liftwise.analysis.result import Result
@@ -83,15 +84,9 @@ def analyze(
         return result
 
     primary = next(iter(whole.metrics.values()))
-    sizes = primary.sums["n"] if primary.metric.totals else whole.units
-    findings = [
-        *health.sample_ratio({whole.arms[index]: sizes[index] for index in order}, split),
-        *checks.rows_without_arm(whole.rows_without_arm, variant),
-        *(checks.Check(code, severity, None, message) for code, severity, message in whole.findings),
-    ]
+    findings = list(health.table_checks(whole, order, split, variant, data.Shape.of(table)))
     results: list[MetricResult] = []
     for name, summary in whole.metrics.items():
-        findings += health.metric_checks(name, summary, whole, data.Shape.of(table))
         chosen = summary.metric.model or model
         result = analysed(name, summary, chosen, rules.get(name, rule), name in lower)
         result.role = "guardrail" if name in rules else "secondary" if results else "primary"
@@ -108,7 +103,8 @@ def analyze(
     )
     effects = results[0].effects.values()
     impacts = [] if traffic is None else [impact_of(effect, primary.metric, traffic) for effect in effects]
-    return Result(results, rule, findings, segments, impacts)
+    inputs = [path for path in (source, table.get("outcomes")) if isinstance(path, str | PathLike)]
+    return Result(results, rule, findings, segments, impacts, inputs)
 
 
 def _guardrail_rules(guardrails: Mapping[str, float], primary: str, rule: Rule) -> dict[str, Rule]:

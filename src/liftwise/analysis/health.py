@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from math import erfc, exp, inf, lgamma, log, sqrt
 from numbers import Real
 
-from liftwise.analysis.checks import Check, missing_values
+from liftwise.analysis.checks import Check, missing_values, rows_without_arm
 from liftwise.data import MetricSummary, Shape, Summarized
 from liftwise.errors import InputError, listing
 from liftwise.metrics.linear import Linear
@@ -69,7 +69,20 @@ def _planned(arms: list[str], split: Split) -> dict[str, float]:
     return planned
 
 
-def metric_checks(name: str, summary: MetricSummary, whole: Summarized, shape: Shape) -> Iterator[Check]:
+def table_checks(
+    whole: Summarized, order: Sequence[int], split: Split | None, variant: str, shape: Shape
+) -> Iterator[Check]:
+    """Every check of a table's data. `order` holds the positions of its arms, the control's first."""
+    primary = next(iter(whole.metrics.values()))
+    sizes = primary.sums["n"] if primary.metric.totals else whole.units
+    yield from sample_ratio({whole.arms[index]: sizes[index] for index in order}, split)
+    yield from rows_without_arm(whole.rows_without_arm, variant)
+    yield from (Check(code, severity, None, message) for code, severity, message in whole.findings)
+    for name, summary in whole.metrics.items():
+        yield from _metric_checks(name, summary, whole, shape)
+
+
+def _metric_checks(name: str, summary: MetricSummary, whole: Summarized, shape: Shape) -> Iterator[Check]:
     metric = summary.metric
     yield from missing_values(name, whole.arms, whole.units, summary.missing, rows=metric.totals)
     rate = sum(summary.missing) / sum(whole.units)

@@ -14,7 +14,7 @@ from liftwise.analysis.rule import Rule
 from liftwise.inference.arrays import Array, Index
 from liftwise.inference.batch import Batch, select, stack
 from liftwise.inference.fit import fit
-from liftwise.inference.models import Model, chosen_model
+from liftwise.inference.models import Lift, Model, chosen_model
 from liftwise.inference.summaries import Summary
 from liftwise.lazy import lazy
 from liftwise.parallel import in_parallel
@@ -70,24 +70,25 @@ class Differences:
     sd: Array
 
 
-def _headline(figures: Figures) -> dict[str, NDArray[Any]]:
+def _chances(figures: Figures) -> dict[str, NDArray[Any]]:
+    note = " ".join(sorted(note.name.lower() for note in figures.fit.notes))
     return {
         "prob_better": figures.prob_better,
         "prob_worse": figures.prob_worse,
         "expected_loss": figures.expected_loss,
-        "lift": np.vstack([figures.observed_lift, figures.lift.points]),
-        "verdict": figures.verdict,
-        "note": np.full(
-            len(figures.verdict), " ".join(sorted(note.name.lower() for note in figures.fit.notes))
-        ),
+        "note": np.full(len(figures.prob_better), note),
     }
+
+
+def _headline(figures: Figures) -> dict[str, NDArray[Any]]:
+    lift = np.vstack([figures.observed_lift, figures.lift.points])
+    return _chances(figures) | {"lift": lift, "verdict": figures.verdict}
 
 
 class Many:
     """The figures of `Effect`, each an array in the shape of the input. An undefined figure is NaN.
 
-    The probabilities of better and worse, the lift, the loss and the verdict are computed together
-    when one is first read. Each other figure takes a pass of its own.
+    Figures are computed when first read, the cheap ones together and each costly one in a pass of its own.
     """
 
     def __init__(
@@ -104,17 +105,23 @@ class Many:
     def _headline(self) -> dict[str, NDArray[Any]]:
         return self._read(_headline)
 
+    @lazy
+    def _chances(self) -> dict[str, NDArray[Any]]:
+        """Under the lift model the lift comes almost free. Under the others it is a second integral."""
+        together = isinstance(self._settings[0], Lift) or "_headline" in vars(self)
+        return self._headline if together else self._read(_chances)
+
     @property
     def prob_better(self) -> Array:
-        return self._headline["prob_better"]
+        return self._chances["prob_better"]
 
     @property
     def prob_worse(self) -> Array:
-        return self._headline["prob_worse"]
+        return self._chances["prob_worse"]
 
     @property
     def expected_loss(self) -> Array:
-        return self._headline["expected_loss"]
+        return self._chances["expected_loss"]
 
     @property
     def verdict(self) -> NDArray[np.str_]:
@@ -123,7 +130,7 @@ class Many:
     @property
     def note(self) -> NDArray[np.str_]:
         """The corners that each experiment is in, such as "no_events" or "no_ratio"; mostly empty."""
-        return self._headline["note"]
+        return self._chances["note"]
 
     @property
     def lift(self) -> Lifts:

@@ -17,7 +17,7 @@ from liftwise.analysis.sensitivity import Sensitivity, sensitivity
 from liftwise.errors import InputError, listing, suggestion
 from liftwise.inference.batch import Batch, CountsBatch
 from liftwise.inference.fit import Note, fit
-from liftwise.inference.models import DEFAULT_PRIOR, Difference, Independent, Lift, Model
+from liftwise.inference.models import Difference, Independent, Lift, Model
 from liftwise.inference.priors import Flat, Prior
 from liftwise.lazy import lazy
 
@@ -58,9 +58,7 @@ class MetricResult:
     @property
     def prior(self) -> Prior:
         """The prior that was used, with defaults filled in and scaled to the data where they are."""
-        prior = self.model.prior or (Flat() if isinstance(self.model, Independent) else DEFAULT_PRIOR)
-        unit = self.figures.fit.unit
-        return prior if unit is None else prior.scaled(float(unit[0]))
+        return self.figures.fit.prior
 
     @property
     def sigma(self) -> Distribution | None:
@@ -253,15 +251,14 @@ class Effect:
 
     @property
     def has_lift(self) -> bool:
-        return Note.NO_RATIO not in self.metric.figures.fit.notes
+        return self.metric.figures.has_lift
 
     def spelled(self) -> list[str]:
         """The interval's low end, the median and the high end as text: of the lift, if there is one."""
         shown = self.lift if self.has_lift else self.difference
-        points, precision = (shown.low, shown.median, shown.high), (shown.high - shown.low) / 2
-        if self.has_lift:
-            return [phrases.lift(point, precision) for point in points]
-        return [phrases.amount(point, self.metric.kind, precision, signed=True) for point in points]
+        return phrases.interval(
+            shown.low, shown.median, shown.high, None if self.has_lift else self.metric.kind
+        )
 
     def sensitivity(self) -> Sensitivity:
         """The result under priors from very narrow to flat, and the widths at which the verdict changes."""

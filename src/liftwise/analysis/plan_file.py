@@ -7,13 +7,13 @@ import os
 import tomllib
 from dataclasses import dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from liftwise import data
 from liftwise.analysis.experiment import analyze, find_control
 from liftwise.analysis.result import Result
 from liftwise.errors import InputError
+from liftwise.files import write_whole
 from liftwise.metrics import Metric
 
 
@@ -87,7 +87,9 @@ def draft_plan(
     ]
     lines += ["[data]", f"file = {quoted(os.path.relpath(source, target.parent))}"]
     lines += [
-        f"{key} = {quoted(value)}" for key, value in {"unit": found.unit, **vars(reading)}.items() if value
+        f"{key} = {quoted(value)}"
+        for key, value in {"unit": found.unit, **vars(reading)}.items()
+        if value is not None
     ]
     lines += ["", "[design]", f"variant = {quoted(found.variant)}"]
     lines += [
@@ -99,13 +101,5 @@ def draft_plan(
     lines += ["# The first metric is the primary one. guardrail = 0.02 lets another lose at most 2%."]
     for column, kind in found.metrics.items():
         lines += ["[[metrics]]", f"column = {quoted(column)}", f"kind = {quoted(kind)}", ""]
-    try:
-        with TemporaryDirectory(dir=target.parent) as folder:
-            draft = Path(folder, "plan")
-            draft.write_text("\n".join(lines), encoding="utf-8")
-            draft.rename(target)
-    except OSError as error:
-        raise InputError(
-            f"Cannot write {output!r}: {error.strerror}. Name another file with --output."
-        ) from None
+    write_whole(output, "\n".join(lines).encode())
     return "\n".join(lines)

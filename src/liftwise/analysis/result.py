@@ -10,6 +10,7 @@ from liftwise.analysis.checks import Check
 from liftwise.analysis.decision import Decision, decide
 from liftwise.analysis.metric_result import Effect, MetricResult, pick
 from liftwise.analysis.rule import Rule
+from liftwise.display import Displayed
 from liftwise.lazy import lazy
 
 if TYPE_CHECKING:
@@ -17,11 +18,12 @@ if TYPE_CHECKING:
 
     from liftwise.analysis.impact import Impact
     from liftwise.analysis.segments import Segments
+    from liftwise.files import PathLike
 
 SCHEMA = 1
 
 
-class Result:
+class Result(Displayed):
     """`metrics` maps names to results, the primary metric first. Figures are computed when first read."""
 
     def __init__(
@@ -31,7 +33,9 @@ class Result:
         data_checks: Sequence[Check] = (),
         segments: Sequence[Segments] = (),
         impacts: Sequence[Impact] = (),
+        inputs: Sequence[PathLike] = (),
     ) -> None:
+        self._inputs = tuple(inputs)
         self.segments, self.impacts = list(segments), list(impacts)
         self.metrics = {metric.name: metric for metric in metrics}
         self.control = next(iter(metrics[0].arms))
@@ -93,11 +97,6 @@ class Result:
         ]
         frame = polars.DataFrame(rows, infer_schema_length=None).drop("data_alone", strict=False)
         return frame.cast({polars.Null: polars.Float64})
-
-    def __repr__(self) -> str:
-        from liftwise.views.text import result_text
-
-        return result_text(self)
 
 
 def _flattened(nested: dict[str, Any], prefix: str = "") -> dict[str, Any]:

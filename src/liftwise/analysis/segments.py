@@ -14,6 +14,10 @@ from liftwise.analysis.rule import Rule
 from liftwise.data import Tally
 from liftwise.errors import InputError
 from liftwise.inference.arrays import Array, quiet
+from liftwise.inference.batch import of_estimates
+from liftwise.inference.fit import fit
+from liftwise.inference.models import Difference, Lift
+from liftwise.inference.priors import Flat, Prior
 from liftwise.inference.summaries import Counts, Summary
 
 MOST_SEGMENTS = 500
@@ -71,12 +75,16 @@ def segments_of(tally: Tally, by: str, result: MetricResult, order: Sequence[int
     rule, sign = result.figures.rule, result.figures.sign
     n, seen, logs, variances = _on_log_scale(tally.summary(tally.metrics[result.name]), result.kind)
     control, found = order[0], []
+    on_lift = isinstance(result.model, Lift) or (
+        result.kind == "log_mean" and isinstance(result.model, Difference)
+    )
+    prior = result.prior if on_lift else Flat()
     for arm in order[1:]:
         y, v = logs[arm] - logs[control], variances[arm] + variances[control]
         usable = np.isfinite(y) & np.isfinite(v) & (v > 0) & result.effects[tally.arms[arm]].has_lift
         figures, p = np.full((4, y.size), np.nan), np.nan
         if usable.any():
-            figures[:, usable] = _pooled(y[usable], v[usable], rule, sign)
+            figures[:, usable] = _pooled(y[usable], v[usable], prior, rule, sign)
         if usable.sum() > 1:
             gaps = y[usable] - np.average(y[usable], weights=1 / v[usable])
             p = chi_square_tail(float((gaps**2 / v[usable]).sum()), int(usable.sum()) - 1)
@@ -113,18 +121,25 @@ def _on_log_scale(summary: Summary, kind: str) -> tuple[Array, Array, Array, Arr
     return n, np.log(mean), np.log(mean) + variance / mean**2 / 2, variance / mean**2
 
 
-def _pooled(y: Array, v: Array, rule: Rule, sign: int) -> Array:
-    """yⱼ ~ N(eⱼ, vⱼ) and eⱼ ~ N(μ, τ²), with μ flat. Given τ each eⱼ is normal, and τ is integrated out."""
+def _pooled(y: Array, v: Array, prior: Prior, rule: Rule, sign: int) -> Array:
+    """yⱼ ~ N(eⱼ, vⱼ) and eⱼ ~ N(μ, τ²), with the metric's prior on μ, and τ integrated out.
+
+    Given τ, the engine gives the mean and variance of μ, and each eⱼ is taken as normal.
+    """
     from scipy.special import ndtr
 
     tau = _TAUS[:, None]
     precision = 1 / (v + tau**2)
     total = precision.sum(axis=1, keepdims=True)
     mu = (precision * y).sum(axis=1, keepdims=True) / total
-    fit = ((np.log(precision) - precision * (y - mu) ** 2).sum(axis=1, keepdims=True) - np.log(total)) / 2
-    weights = np.exp(fit - fit.max()) * tau / (1 + (tau / _TAU_SCALE) ** 2)
+    (common,) = fit(of_estimates(mu[:, 0], total[:, 0] ** -0.5), Lift(prior), logs=True)
+    # The engine's evidence includes the integral over the baseline, which is proportional to total^(−1/2).
+    evidence = common.posterior.log_evidence[:, None] + np.log(total) / 2
+    evidence += (np.log(precision) - precision * (y - mu) ** 2).sum(axis=1, keepdims=True) / 2
+    weights = np.exp(evidence - evidence.max()) * tau / (1 + (tau / _TAU_SCALE) ** 2)
+    centre, spread = common.effect.moments(common.posterior.pairs[:, None])
     pull = v * precision
-    mean, sd = y + pull * (mu - y), np.sqrt(v * (1 - pull) + pull**2 / total)
+    mean, sd = y + pull * (centre - y), np.sqrt(v * (1 - pull) + (pull * spread) ** 2)
 
     def cdf(points: Array) -> Array:
         return np.asarray((weights * ndtr((points[..., None, :] - mean) / sd)).sum(axis=-2) / weights.sum())

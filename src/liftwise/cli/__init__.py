@@ -43,7 +43,7 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(arguments, prog_name="liftwise")
+        app(arguments, prog_name="liftwise", obj=sys.argv[1:] if arguments is None else arguments)
     except InputError as error:
         print(f"liftwise: {error}", file=sys.stderr)
         sys.exit(2)

@@ -3,16 +3,21 @@
 A bundle is a function of its options. A command that names it gets those options, and its result.
 """
 
-from collections.abc import Callable
+import json
+import shlex
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import wraps
 from inspect import Parameter, Signature, signature
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 
+from liftwise.analysis import PlanFile, load_plan
 from liftwise.cli import options as o
 from liftwise.errors import InputError
+from liftwise.files import output_path
+from liftwise.inference.models import MODELS
 from liftwise.metrics import Metric
 
 Command = Callable[..., None]
@@ -103,7 +108,7 @@ def settings(
     margin: o.Margin = 0.0,
     lower_is_better: o.LowerIsBetter = False,
 ) -> dict[str, Any]:
-    chosen = o.typed_model(model, prior, baseline, sigma)
+    chosen = MODELS[model](prior, baseline=baseline, sigma=sigma)
     return {
         "model": chosen,
         "level": level,
@@ -132,7 +137,41 @@ def refuse_beside(
 class Output:
     """Where a result goes."""
 
+    context: typer.Context
     as_json: o.Json = False
+    report: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Also write a report, as one HTML file.")
+    ] = None
 
-    def show(self, result: Any, **appendices: Any) -> None:
-        o.show(result, self.as_json, **appendices)
+    def __post_init__(self) -> None:
+        if self.report is not None:
+            # A name that cannot be written is refused before the work, not after it.
+            output_path(self.report, self._inputs)
+
+    @property
+    def _inputs(self) -> list[str]:
+        given = self.context.params
+        paths = [given.get("file"), given.get("outcomes"), given.get("plan"), *given.get("files", ())]
+        return [*filter(None, paths), *self.context.meta.get("inputs", ())]
+
+    def show(self, result: Any, course: Any = None, **appendices: Sequence[Any]) -> None:
+        """Print a result and what was asked for beside it, which in JSON goes under its keyword."""
+        if self.report is not None:
+            call = shlex.join(["liftwise", *self.context.obj])
+            result.report(self.report, call=call, inputs=self._inputs, course=course)
+        if self.as_json:
+            extra = {name: [each.to_dict() for each in parts] for name, parts in appendices.items() if parts}
+            print(json.dumps(result.to_dict() | extra, indent=2, allow_nan=False), flush=True)
+        else:
+            print(result, *(each for parts in appendices.values() for each in parts), sep="\n\n", flush=True)
+
+
+def planned(context: typer.Context, path: str, *overridden: str) -> PlanFile:
+    """Load a plan file. It stands for the bundles' options and for `overridden`, which are refused."""
+    refuse_beside(context, "--plan", metrics, units, reading, settings, also=("variant", *overridden))
+    plan = load_plan(path)
+    context.meta["inputs"] = [each for each in (plan.source, plan.table.get("outcomes")) if each]
+    return plan
+
+
+for_a_table = bundled(metrics=metrics, units=units, reading=reading, settings=settings, output=Output)

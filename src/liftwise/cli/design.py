@@ -21,7 +21,7 @@ Units = Annotated[
     str | None, option("Design", "N,...", "Units in each arm: 10000 for all, or 9000,1000.", "--n")
 ]
 Shares = Annotated[
-    str | None, option("Design", "N,...", "Each arm's share of the units, such as 90,10.", "--split")
+    str | None, option("Design", "N,...", "The arms' planned shares, control first: 90,10.", "--split")
 ]
 Arms = Annotated[int | None, option("Design", "K", "The number of arms, with the control.")]
 Rule = Annotated[
@@ -52,7 +52,7 @@ def typed_numbers(text: str | None, name: str) -> list[float] | None:
             f"as {text.replace(',', '/')}."
         )
     try:
-        return [typed_count(part) for part in parts]
+        return [(float if name == "--split" else typed_count)(part) for part in parts]
     except ValueError:
         raise InputError(
             f"Cannot read {name} {text!r}. Give numbers between commas, as in 9000,1000."

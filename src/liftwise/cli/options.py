@@ -1,16 +1,14 @@
 """Options that several commands share, and what they turn into."""
 
-import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from enum import StrEnum
-from typing import Annotated, Any, Protocol
+from typing import Annotated, Any
 
 import typer
 
-from liftwise.data import TableOptions
 from liftwise.errors import InputError
-from liftwise.inference.models import MODELS, Model
+from liftwise.inference.models import MODELS
 from liftwise.metrics import (
     Conversion,
     Count,
@@ -33,7 +31,7 @@ def option(panel: str, metavar: str | None, text: str, *names: str, **settings: 
 ModelName = StrEnum("ModelName", list(MODELS))  # type: ignore[misc]
 
 File = Annotated[str, typer.Argument(metavar="FILE", help="A CSV or Parquet file with one row per unit.")]
-Variant = Annotated[str, option("Data", "COL", "The column that names each unit's arm.")]
+Variant = Annotated[str | None, option("Data", "COL", "The column that names each unit's arm.")]
 Control = Annotated[
     str | None, option("Data", "NAME", "The control arm, unless it is called control, baseline, A or 0.")
 ]
@@ -179,12 +177,6 @@ PlanPath = Annotated[
 ]
 
 
-def typed_table(context: typer.Context) -> dict[str, Any]:
-    """The `TableOptions` that were given, among the command's parameters of those names."""
-    given = context.params | {"covariates": context.params.get("covariate") or None}
-    return {name: given[name] for name in TableOptions.__annotations__ if given.get(name) is not None}
-
-
 def typed_metrics(context: typer.Context) -> list[Metric | str]:
     return list(context.meta.get("metrics", []))
 
@@ -196,20 +188,3 @@ def typed_totals(successes: Columns, trials: Columns) -> list[Metric]:
     if len(successes) != len(trials):
         raise InputError("Give --successes COL together with --trials COL.")
     return [Totals(*pair) for pair in zip(successes, trials, strict=True)]
-
-
-def typed_model(name: str, prior: str | None, baseline: str | None, sigma: str | None) -> Model:
-    return MODELS[name](prior, baseline=baseline, sigma=sigma)
-
-
-class _Printable(Protocol):
-    def to_dict(self) -> dict[str, Any]: ...
-
-
-def show(result: _Printable, as_json: bool, **appendices: Sequence[_Printable]) -> None:
-    """Print a result and what was asked for beside it, which in JSON goes under its keyword."""
-    if as_json:
-        extra = {name: [each.to_dict() for each in parts] for name, parts in appendices.items() if parts}
-        print(json.dumps(result.to_dict() | extra, indent=2, allow_nan=False), flush=True)
-    else:
-        print(result, *(each for parts in appendices.values() for each in parts), sep="\n\n", flush=True)

@@ -15,7 +15,6 @@ from liftwise.inference.summaries import Counts
 app = typer.Typer(no_args_is_help=True, help="See what a prior says, or get one from your own history.")
 
 
-
 def _column(text: str, *names: str) -> object:
     return o.option("Columns", "COL", text, *names)
 

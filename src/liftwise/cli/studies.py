@@ -14,7 +14,6 @@ from liftwise.studies.procedure import DEFAULT_LOSS
 PastRows = Annotated[
     str | None, typer.Argument(metavar="[FILE]", help="Past rows, in place of --rate or --mean and --sd.")
 ]
-Variant = Annotated[str | None, o.option("Data", "COL", "The column that names each unit's arm.")]
 Arm = Annotated[
     str | None,
     o.option(
@@ -22,8 +21,6 @@ Arm = Annotated[
     ),
 ]
 Looks = Annotated[int | None, o.option("Design", "N", "How many times the test is read, equally spaced.")]
-
-shared = b.bundled(metrics=b.metrics, units=b.units, reading=b.reading, settings=b.settings, output=b.Output)
 
 
 def _one(metrics: list[Metric | str]) -> Metric | str | None:
@@ -43,12 +40,7 @@ def _metric(file: str | None, metrics: list[Metric | str]) -> dict[str, Any]:
     return {"source": file, "metric": metric}
 
 
-def _planned(context: typer.Context, path: str, *also: str) -> lw.PlanFile:
-    b.refuse_beside(context, "--plan", b.metrics, b.units, b.reading, b.settings, also=("variant", *also))
-    return lw.load_plan(path)
-
-
-@shared
+@b.for_a_table
 def aa(
     *,
     context: typer.Context,
@@ -68,7 +60,7 @@ def aa(
     loss: d.Loss = DEFAULT_LOSS,
     settings: dict[str, Any],
     plan: o.PlanPath = None,
-    variant: Variant = None,
+    variant: o.Variant = None,
     arm: Arm = None,
     metrics: list[Metric | str],
     units: dict[str, Any],
@@ -82,7 +74,7 @@ def aa(
     sizes, shares = d.typed_numbers(n, "--n"), d.typed_numbers(split, "--split")
     study: dict[str, Any] = _metric(file, metrics) | settings | units | reading | {"variant": variant}
     if plan is not None:
-        planned = _planned(context, plan, "split", "rate", "sd")
+        planned = b.planned(context, plan, "split", "rate", "sd")
         study = planned.primary(file) | {"variant": planned.design["variant"]}
         shares = planned.design.get("split") if sizes is None or len(sizes) == 1 else None
     with d.progress_bar() as progress:
@@ -105,7 +97,7 @@ def aa(
     output.show(result)
 
 
-@shared
+@b.for_a_table
 def plan(
     *,
     file: PastRows = None,
@@ -126,7 +118,7 @@ def plan(
     rule: d.Rule = d.RuleName["interval"],
     loss: d.Loss = DEFAULT_LOSS,
     settings: dict[str, Any],
-    variant: Variant = None,
+    variant: o.Variant = None,
     arm: Arm = None,
     metrics: list[Metric | str],
     units: dict[str, Any],
@@ -157,14 +149,14 @@ def plan(
     output.show(result)
 
 
-@shared
+@b.for_a_table
 def monitor(
     *,
     context: typer.Context,
     file: Annotated[
         str | None, typer.Argument(metavar="FILE", help="The running experiment's units or totals.")
     ] = None,
-    variant: Variant = None,
+    variant: o.Variant = None,
     time: Annotated[str, o.option("Data", "COL", "The column of days, or of other numbered looks.")],
     plan: o.PlanPath = None,
     control: o.Control = None,
@@ -191,7 +183,7 @@ def monitor(
     """
     study: dict[str, Any]
     if plan is not None:
-        planned = _planned(context, plan, "control", "split")
+        planned = b.planned(context, plan, "control", "split")
         study = planned.primary(file) | {
             name: planned.design.get(name) for name in ("variant", "control", "split")
         }

@@ -63,6 +63,15 @@ def stack(arms: Mapping[str, Summary]) -> tuple[Batch, tuple[int, ...]]:
     return batch, numbers.shape[1:]
 
 
+def of_estimates(estimates: Array, errors: Array) -> MomentsBatch:
+    """Two-arm experiments whose differences are these estimates, with exactly known standard errors."""
+    shape, many = (2, len(estimates)), 1e9
+    sd = np.broadcast_to(errors * np.sqrt(many / 2), shape)
+    return MomentsBatch(
+        np.full(shape, many), np.array([0 * estimates, estimates]), sd, np.full(shape, np.nan)
+    )
+
+
 def select(batch: AnyBatch, experiments: Index | slice) -> AnyBatch:
     return type(batch)(*(field[:, experiments] for field in batch))
 

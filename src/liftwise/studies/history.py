@@ -18,11 +18,8 @@ from liftwise.analysis.experiment import find_control
 from liftwise.analysis.result import SCHEMA, Result
 from liftwise.errors import InputError, listing
 from liftwise.inference.arrays import Array, quiet
-from liftwise.inference.batch import Batch, CountsBatch, MomentsBatch, select, stack
+from liftwise.inference.batch import Batch, CountsBatch, of_estimates, select, stack
 from liftwise.inference.summaries import Counts, Moments, Summary
-
-# Stands for an estimate's standard error being known exactly.
-_MANY = 1e9
 
 
 @dataclass(frozen=True)
@@ -64,11 +61,7 @@ def _usable(
 def _of_estimates(
     experiments: Iterable[object], arms: Iterable[object], estimates: Array, errors: Array, left_out: int = 0
 ) -> History:
-    shape = 2, len(estimates)
-    sd = np.broadcast_to(errors * np.sqrt(_MANY / 2), shape)
-    batch = MomentsBatch(
-        np.full(shape, _MANY), np.array([0 * estimates, estimates]), sd, np.full(shape, np.nan)
-    )
+    batch = of_estimates(estimates, errors)
     return _usable(
         np.array(list(experiments), dtype=str), np.array(list(arms), dtype=str), batch, True, left_out
     )

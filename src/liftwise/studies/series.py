@@ -10,10 +10,10 @@ from typing import Any, cast
 import numpy as np
 
 from liftwise import data
-from liftwise.analysis.checks import Check, rows_without_arm
 from liftwise.analysis import health
-from liftwise.analysis.metric_result import MetricResult
+from liftwise.analysis.checks import Check
 from liftwise.analysis.experiment import arm_order, named_metrics
+from liftwise.analysis.metric_result import MetricResult
 from liftwise.errors import InputError
 from liftwise.inference.arrays import Array
 from liftwise.inference.batch import Batch, select, stack
@@ -79,14 +79,8 @@ def read_series(
     *_, whole = tally.summarized().values()
     last = select(batch, slice(-1, None))
     latest = MetricResult(name, metric.kind, arms, last, procedure.model, procedure.rule, procedure.sign < 0)
-    sizes = last.n[:, 0] if of_totals else np.take(whole.units, order)
-    findings = [
-        *health.sample_ratio(dict(zip(arms, sizes.tolist(), strict=True)), split),
-        *rows_without_arm(whole.rows_without_arm, variant),
-        *(Check(code, severity, None, message) for code, severity, message in whole.findings),
-        *health.metric_checks(name, whole.metrics[name], whole, data.Shape.of(cast("data.TableOptions", table))),
-        *latest.checks,
-    ]
+    shape = data.Shape.of(cast("data.TableOptions", table))
+    findings = [*health.table_checks(whole, order, split, variant, shape), *latest.checks]
     return Series(name, metric.kind, arms, times, batch, procedure, findings)
 
 

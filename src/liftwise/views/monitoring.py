@@ -5,7 +5,7 @@ from __future__ import annotations
 from math import exp, isnan
 from typing import TYPE_CHECKING
 
-from liftwise.phrases import amount, chance, counted, lift, number, plain, share
+from liftwise.phrases import amount, chance, counted, interval, number, plain, share
 from liftwise.views.calibration import procedure_text
 from liftwise.views.layout import paragraph, table
 from liftwise.views.text import check_lines
@@ -99,11 +99,7 @@ def _now(last: Look, arm: str, result: Monitoring) -> str:
 
 
 def _spelled(effect: Standing, kind: str) -> list[str]:
-    points, precision = (effect.low, effect.median, effect.high), (effect.high - effect.low) / 2
-    return [
-        lift(point, precision) if effect.has_lift else amount(point, kind, precision, signed=True)
-        for point in points
-    ]
+    return interval(effect.low, effect.median, effect.high, None if effect.has_lift else kind)
 
 
 def _odds(log_bayes_factor: float) -> str:

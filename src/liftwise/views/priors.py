@@ -9,18 +9,11 @@ from typing import TYPE_CHECKING
 from liftwise.phrases import chance, lift, number, percent, plain, share
 from liftwise.views.calibration import units_text
 from liftwise.views.layout import paragraph, table
-from liftwise.views.text import estimate_cells
+from liftwise.views.text import SCALES, estimate_cells
 
 if TYPE_CHECKING:
     from liftwise.analysis.sensitivity import Sensitivity
     from liftwise.studies.prior_show import Implied, ShownPriors
-
-_PLACES = {
-    "lift": "the log lift",
-    "difference": "the difference",
-    "logodds": "the log odds",
-    "independent": "each arm",
-}
 
 
 def sensitivity_text(sensitivity: Sensitivity) -> str:
@@ -57,7 +50,7 @@ def _implied(implied: Implied, n: list[int] | None) -> list[str]:
     model, (lowest, low, middle, high, highest) = implied.model, implied.lifts
     spell = partial(lift, precision=(high - low) / 2 or None)
     answer = (
-        f"{plain(model.prior)} on {_PLACES[model.name]} puts the lift between {spell(low)} and "
+        f"{plain(model.prior)} on {SCALES[model.name]} puts the lift between {spell(low)} and "
         f"{spell(high)} with even odds, and between {spell(lowest)} and {spell(highest)} with 95%."
     )
     if abs(middle) > (high - low) / 100:

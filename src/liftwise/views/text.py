@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from math import exp, isfinite, isnan
 from typing import TYPE_CHECKING
 
-from liftwise.phrases import NO_LIMIT, amount, chance, lift, number, percent, plain, share
+from liftwise.phrases import NO_LIMIT, amount, chance, interval, lift, number, percent, plain, share
 from liftwise.views.groups import segment_lines
 from liftwise.views.layout import paragraph, table
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from liftwise.analysis.metric_result import Arm, Effect, MetricResult
     from liftwise.analysis.result import Result
 
-_SCALES = {
+SCALES = {
     "lift": "the log lift",
     "difference": "the difference",
     "logodds": "the log odds ratio",
@@ -51,7 +51,7 @@ def check_lines(checks: Sequence[Check]) -> list[str]:
 
 
 def priors_sentence(model: str, prior: object, baseline: object, sigma: object) -> str:
-    placed = [(prior, _SCALES[model]), (baseline, "the baseline"), (sigma, "the shared sd")]
+    placed = [(prior, SCALES[model]), (baseline, "the baseline"), (sigma, "the shared sd")]
     return "Prior: " + ", ".join(f"{each} on {where}" for each, where in placed if each) + "."
 
 
@@ -64,8 +64,8 @@ def _metric(metric: MetricResult, level: float, primary: bool) -> list[str]:
     title = f"{plain(metric.name)} ({', '.join(traits)})"
     if metric.name == metric.kind and not primary:
         title = ", ".join(traits).capitalize()
-    interval = f"{share(level)} interval"
-    header = ["arm", "units", "observed", interval, "chance best"]
+    heading = f"{share(level)} interval"
+    header = ["arm", "units", "observed", heading, "chance best"]
     lines = paragraph(title) + table(header, [_arm(arm, metric.kind) for arm in metric.arms.values()])
     effects = list(metric.effects.values())
     if isnan(effects[0].prob_better):
@@ -79,7 +79,7 @@ def _metric(metric: MetricResult, level: float, primary: bool) -> list[str]:
             if part.effects[effect.arm].has_lift and not isnan(part.effects[effect.arm].prob_better):
                 rows.append([f"  {label}", *estimate_cells(part.effects[effect.arm]), "", ""])
     shown = "lift" if effects[0].has_lift else "difference"
-    lines += ["", *table(["vs control", shown, interval, "P(better)", "exp. loss", "verdict"], rows), ""]
+    lines += ["", *table(["vs control", shown, heading, "P(better)", "exp. loss", "verdict"], rows), ""]
     notes = [_details(effects[0])] if len(effects) == 1 else []
     if margin := metric.figures.rule.margin:
         notes.append(f"Better means beating a lift of {lift(metric.figures.sign * margin, abs(margin))}.")
@@ -93,10 +93,8 @@ def _metric(metric: MetricResult, level: float, primary: bool) -> list[str]:
 
 def _arm(arm: Arm, kind: str) -> list[str]:
     spell, precision = percent if kind == "conversion" else number, (arm.high - arm.low) / 2
-    interval = (
-        f"{spell(arm.low, precision)} to {spell(arm.high, precision)}" if isfinite(precision) else "n/a"
-    )
-    return [plain(arm.name), f"{arm.n:,}", spell(arm.observed, precision), interval, chance(arm.prob_best)]
+    bounds = f"{spell(arm.low, precision)} to {spell(arm.high, precision)}" if isfinite(precision) else "n/a"
+    return [plain(arm.name), f"{arm.n:,}", spell(arm.observed, precision), bounds, chance(arm.prob_best)]
 
 
 def estimate_cells(effect: Effect) -> list[str]:
@@ -118,10 +116,7 @@ def _details(effect: Effect) -> str:
     sentences = []
     difference = effect.difference
     if effect.has_lift and isfinite(difference.median):
-        low, middle, high = (
-            amount(point, effect.metric.kind, (difference.high - difference.low) / 2, signed=True)
-            for point in (difference.low, difference.median, difference.high)
-        )
+        low, middle, high = interval(difference.low, difference.median, difference.high, effect.metric.kind)
         sentences.append(f"Difference: {middle} ({low.removesuffix(' pts')} to {high.removesuffix(' pts')}).")
     evidence = effect.log_bayes_factor
     if isfinite(evidence) and abs(evidence) > 0.05:
