@@ -1,6 +1,7 @@
 """The error that bad input raises, and the wording that its messages share."""
 
 from collections.abc import Iterable
+from numbers import Real
 
 
 class InputError(ValueError):
@@ -21,3 +22,10 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     by_folded = {candidate.casefold(): candidate for candidate in known}
     nearest = get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.5)
     return f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
+
+
+def check_numbers(**arguments: object) -> None:
+    """Refuse any argument that is given and is not one number."""
+    for name, value in arguments.items():
+        if not isinstance(value, Real | None):
+            raise InputError(f"{name} must be one number; got {value!r}.")

@@ -257,5 +257,30 @@ def test_segments_keep_the_prior_on_the_lift():
     options = {"variant": "arm", "metrics": lw.Totals("k", "n"), "by": "part"}
     for prior in ("flat", "normal(0,0.005)"):
         result = lw.analyze(rows, model=lw.Lift(prior), **options)
-        # Identical segments leave τ small, so each stands near the whole. The prior cuts the whole to a fifth.
+        # Identical segments leave τ small, so each stands near the whole, which the prior shrinks.
         assert result.segments[0].segments[0].median == pytest.approx(result.effect().lift.median, abs=0.003)
+
+
+def test_a_column_names_the_quantile_that_is_made_of_it():
+    metrics = ["purchased", lw.Quantile("load_seconds", 0.95)]
+    result = lw.analyze(
+        lw.demo_data(),
+        variant="arm",
+        metrics=metrics,
+        guardrails={"load_seconds": 0.05},
+        lower_is_better="load_seconds",
+    )
+    assert [(metric.role, metric.lower_is_better) for metric in result.metrics.values()] == [
+        ("primary", False),
+        ("guardrail", True),
+    ]
+
+
+def test_a_column_of_yes_and_blanks_is_no_result():
+    result = lw.analyze({"arm": ["A", "B"] * 300, "y": [1, 1, None] * 200}, variant="arm", metrics="y")
+    assert result.decision.action == "invalid"
+
+
+def test_a_margin_without_a_lift_is_stated_in_the_metrics_unit():
+    arms = {"A": lw.Moments(1000, -10, 1), "B": lw.Moments(1000, -8, 1)}
+    assert "margin of +1.00 (+10.0% of the control's mean)" in lw.compare(arms, margin=0.1).decision.reason

@@ -90,6 +90,7 @@ def test_more_arms_add_false_calls_but_not_false_ships():
     result = lw.aa(rate=0.1, n=100_000, arms=6, model=FLAT, runs=4000)
     dunnett = stats.multivariate_normal(cov=(np.eye(5) + 1) / 2, seed=0)
     assert result.ship == near(1 - dunnett.cdf([stats.norm.ppf(0.99)] * 5), 4000)
+    assert result.holds
     assert result.either == near(1 - dunnett.cdf([1.96] * 5, lower_limit=[-1.96] * 5), 4000)
 
 
@@ -150,6 +151,9 @@ def test_the_default_for_means_holds_on_other_skewed_data(sigma, control, treate
     [
         ({"rate": 10, "n": 100}, "such as 0.1"),
         ({"rate": 0.1}, "--n"),
+        ({"rate": "0.1", "n": 100}, "one number"),
+        ({"rate": 0.1, "n": 100, "prior": "flat"}, "inside the model"),
+        ({"rate": 0.1, "n": 100, "level": 0.05}, "alpha"),
         ({"rate": 0.1, "mean": 3, "sd": 1, "n": 100}, "in one way"),
         ({"rate": 0.1, "n": [10, 10], "arms": 3}, "3 arms"),
         ({"rate": 0.1, "n": 100, "looks": 0}, "looks"),
@@ -161,3 +165,9 @@ def test_the_default_for_means_holds_on_other_skewed_data(sigma, control, treate
 def test_a_bad_design_is_explained(options, message):
     with pytest.raises(lw.InputError, match=message):
         lw.aa(**options)
+
+
+@pytest.mark.parametrize("margin", [-0.05, 0.05])
+def test_with_a_margin_only_the_false_side_counts(margin):
+    result = lw.aa(rate=0.1, n=10_000, margin=margin)
+    assert (result.either > 0.2, result.holds) == (True, True)

@@ -93,3 +93,50 @@ def test_the_loss_rule_shows_its_own_error_rate():
     expected = lw.aa(rate=0.1005, n=10_000, looks=10, rule="loss", loss=0.005, runs=2000, seed=1).either
     assert result.false_calls == pytest.approx(expected, abs=4 * np.sqrt(2 * 0.25 / 2000))
     assert f"{result.false_calls:.0%} of A/A tests" in " ".join(str(result).split())
+
+
+def by_day(control, treated):
+    """Each arm's (successes, trials) for each day."""
+    k, n = np.transpose([*control, *treated])
+    return {
+        "day": [*range(len(control))] * 2,
+        "arm": ["A"] * len(control) + ["B"] * len(control),
+        "k": k,
+        "n": n,
+    }
+
+
+@pytest.mark.parametrize(("later", "action"), [(1010, "ship"), (960, "continue"), (700, "keep_control")])
+def test_an_early_win_is_advised_only_while_it_stands(later, action):
+    result = watch(by_day([(1000, 10_000)] * 9, [(1250, 10_000)] + [(later, 10_000)] * 8))
+    assert (result.stopped.time, result.action) == (0, action)
+
+
+def test_a_changing_split_is_invalid_only_if_the_rate_drifts_too():
+    sizes = [(99_000, 1000), (90_000, 10_000), (50_000, 50_000)]
+    for rates, action in [((0.1, 0.1, 0.2), "invalid"), ((0.1, 0.1, 0.1), "continue")]:
+        control, treated = (
+            [(round(n[arm] * rate), n[arm]) for n, rate in zip(sizes, rates, strict=True)] for arm in (0, 1)
+        )
+        assert watch(by_day(control, treated)).action == action
+
+
+@pytest.mark.parametrize(("most", "action"), [(0.05, "ship"), (0.01, "continue"), (0.001, "keep_control")])
+def test_a_winner_ships_only_within_the_guardrails(most, action):
+    analysis = lw.analyze(
+        ROWS,
+        variant="arm",
+        metrics="purchased",
+        guardrails={"load_seconds": most},
+        lower_is_better="load_seconds",
+    )
+    assert lw.monitor(ROWS, **COLUMNS, metric="purchased", analysis=analysis).action == action
+
+
+def test_running_totals_are_not_added_up_by_other_commands():
+    metric = lw.Totals("orders", "visits")
+    with pytest.raises(lw.InputError, match="running totals"):
+        lw.analyze(RUNNING, variant="arm", metrics=metric)
+    assert lw.analyze(RUNNING, variant="arm", metrics=metric, daily=True).metric().arms["control"].n > 60_000
+    with pytest.raises(lw.InputError, match="running totals"):
+        lw.baseline_prior(RUNNING, successes="orders", trials="visits")

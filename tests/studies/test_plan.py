@@ -95,3 +95,14 @@ def test_the_monitor_rule_needs_more_units_but_stops_early():
 def test_an_impossible_plan_is_explained(options, message):
     with pytest.raises(lw.InputError, match=message):
         lw.plan(**options)
+
+
+def test_more_looks_never_pass_for_a_saving():
+    assert lw.plan(rate=0.1, lift=0.1, n=20_000, looks=5).procedure.calls == "monitor"
+    peeking = lw.plan(rate=0.1, lift=0.1, n=20_000, looks=5, rule="interval", model=FLAT)
+    # Five looks at 5% call 14.2% (Armitage, McPherson and Rowe, 1969).
+    assert peeking.false_calls == pytest.approx(0.142, abs=4 * np.sqrt(0.142 * 0.858 / 2000))
+
+
+def test_more_arms_do_not_understate_winners():
+    assert lw.plan(rate=0.1, lift=0.05, arms=4).outlook.observed_overstatement >= 1

@@ -146,3 +146,12 @@ def test_drift_is_told_from_noise():
     assert stats.beta(result.prior.a, result.prior.b).std() == pytest.approx(result.drift, rel=0.05)
     with pytest.raises(lw.InputError, match="Successes must be"):
         lw.baseline_prior(days(0.01, 1000), successes="n", trials="k")
+
+
+def test_a_newest_first_export_is_ordered_by_its_dates():
+    table = {
+        "Date": np.datetime64("2026-06-01") - np.arange(90),
+        "k": [1000] * 30 + [500] * 60,
+        "n": [10_000] * 90,
+    }
+    assert lw.baseline_prior(table, successes="k", trials="n").rate == 0.1

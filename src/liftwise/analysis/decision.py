@@ -36,10 +36,8 @@ def decide(metrics: Sequence[MetricResult], checks: Sequence[Check], rule: Rule)
         )
 
     better, being_better, worse = f"is better than {control}", f"being better than {control}", "is worse"
-    if margin := primary.figures.rule.margin:
-        bar_name = (
-            f"the margin of {phrases.lift(primary.figures.sign * margin, abs(margin))} against {control}"
-        )
+    if primary.figures.rule.margin:
+        bar_name = f"the margin of {primary.spelled_margin()} against {control}"
         better, being_better, worse = f"beats {bar_name}", f"beating {bar_name}", f"falls short of {bar_name}"
     bar = rule.bar_to_ship(len(effects))
     if winners := [effect for effect in effects if effect.prob_better > bar]:
@@ -100,7 +98,7 @@ def _held_back(
     ]
     blocking = next((effect for effect in own if effect.verdict == "worse"), own[0])
     fate = "breaks" if winner.arm in broken else "is not yet shown to keep"
-    size = "" if isnan(blocking.prob_better) else f", with {_size(blocking, rule)}"
+    size = "" if isnan(blocking.prob_better) else f", where it has {_size(blocking, rule)}"
     finding = (
         f"{plain(winner.arm)} wins on {plain(winner.metric.name)} but {fate} the guardrail on "
         f"{plain(blocking.metric.name)} (at most {share(abs(blocking.metric.figures.rule.margin))} "

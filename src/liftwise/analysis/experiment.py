@@ -63,7 +63,10 @@ def analyze(
         table: `unit`, `outcomes`, `covariates`, `cap`, `separator` and the other `TableOptions`.
     """
     rule, model, named = Rule(level, rope, margin), chosen_model(model), named_metrics(metrics)
-    rules = _guardrail_rules(guardrails or {}, next(iter(named)), rule)
+    if not isinstance(guardrails, Mapping | None):
+        raise InputError('Give each guardrail the most that it may lose, as in guardrails={"load": 0.02}.')
+    guarded = {_metric_name(name, named): loss for name, loss in (guardrails or {}).items()}
+    rules = _guardrail_rules(guarded, next(iter(named)), rule)
     named |= {name: name for name in rules if name not in named}
     lower = lower_metrics(named, lower_is_better)
     tally = data.tally(source, variant=variant, metrics=named, by=by, of="segments", **table)
@@ -181,11 +184,22 @@ def named_metrics(metrics: Metrics) -> dict[str, Metric | str]:
     return named
 
 
+def _metric_name(name: str, metrics: Mapping[str, Metric | str]) -> str:
+    """A column stands for the one metric that is made of it, such as its 95th percentile."""
+    if name in metrics:
+        return name
+    made = [each for each, metric in metrics.items() if getattr(metric, "column", metric) == name]
+    if len(made) > 1:
+        raise InputError(f"Column {name!r} is in the metrics {listing(made)}. Name the one that you mean.")
+    return made[0] if made else name
+
+
 def lower_metrics(metrics: Mapping[str, Metric | str], lower_is_better: bool | Iterable[str]) -> set[str]:
     """The names of the metrics for which lower is better."""
     if not isinstance(lower_is_better, Iterable):
         lower_is_better = metrics if lower_is_better else ()
     lower = {lower_is_better} if isinstance(lower_is_better, str) else set(lower_is_better)
+    lower = {_metric_name(name, metrics) for name in lower}
     for name in lower - set(metrics):
         raise InputError(
             f"Lower is said to be better for {name!r}, which is not a "

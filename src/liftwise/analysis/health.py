@@ -9,6 +9,7 @@ from numbers import Real
 from liftwise.analysis.checks import Check, missing_values, rows_without_arm
 from liftwise.data import MetricSummary, Shape, Summarized
 from liftwise.errors import InputError, listing
+from liftwise.inference.summaries import Counts
 from liftwise.metrics.linear import Linear
 
 Split = Sequence[float] | Mapping[str, float]
@@ -85,6 +86,18 @@ def table_checks(
 def _metric_checks(name: str, summary: MetricSummary, whole: Summarized, shape: Shape) -> Iterator[Check]:
     metric = summary.metric
     yield from missing_values(name, whole.arms, whole.units, summary.missing, rows=metric.totals)
+    if (
+        any(summary.missing)
+        and not metric.totals
+        and all(isinstance(arm, Counts) and arm.successes == arm.trials for arm in summary.arms)
+    ):
+        message = (
+            f"Every cell of {name!r} is a yes or empty, so empty seems to mean no. Fill the empty cells "
+            "with 0."
+        )
+        yield Check(
+            "missing_values", "error" if sum(summary.missing) < sum(whole.units) else "warning", name, message
+        )
     rate = sum(summary.missing) / sum(whole.units)
     if not metric.totals and 0 < rate < 1:
         cells = [(gone, n * rate) for gone, n in zip(summary.missing, whole.units, strict=True) if n]

@@ -65,6 +65,18 @@ class MetricResult:
         """The standard deviation that the arms share, if the model has one."""
         return None if self.model.sigma is None else Distribution(self.figures, "sigma", 0)
 
+    def spelled_margin(self) -> str:
+        """The margin as text. Without a lift it is that share of the control's mean, in the metric's unit."""
+        figures = self.figures
+        margin = figures.sign * figures.rule.margin
+        lift = phrases.lift(margin, abs(margin))
+        if figures.has_lift:
+            return lift
+        return (
+            f"{phrases.number(margin * abs(figures.observed[0, 0]), signed=True)} ({lift} of the control's "
+            "mean)"
+        )
+
     def under(self, model: Model, batch: Batch | None = None, **rule: float) -> MetricResult:
         """This metric under another model, and optionally with other data or settings of the rule."""
         figures = self.figures

@@ -33,6 +33,7 @@ class _Data(_Section):
     file: str | None = None
     unit: str | None = None
     rows_are_units: bool | None = None
+    daily: bool | None = None
     outcomes: str | None = None
     exposure_time: str | None = None
     event_time: str | None = None

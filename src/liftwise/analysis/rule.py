@@ -26,9 +26,10 @@ class Rule:
 
     def __post_init__(self) -> None:
         # Past 0.9999, a tail holds too little mass for its quantile to keep the stated accuracy.
-        if not (isinstance(self.level, Number) and 0 < self.level <= 0.9999):
+        if not (isinstance(self.level, Number) and 0.5 <= self.level <= 0.9999):
             raise InputError(
-                f"The level must be a fraction above 0 and up to 0.9999, such as 0.95; got {self.level!r}."
+                "The level is the mass of an interval, from 0.5 to 0.9999, such as 0.95 (for an alpha "
+                f"of 0.05); got {self.level!r}."
             )
         if not (isinstance(self.rope, Number) and 0 <= self.rope < 1):
             raise InputError(

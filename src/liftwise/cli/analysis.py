@@ -29,6 +29,9 @@ def analyze(
     control: o.Control = None,
     metrics: list[Metric | str],
     units: dict[str, Any],
+    daily: Annotated[
+        bool, o.option("Data", "", "Rows of totals are not running totals, though they rise.", "--daily")
+    ] = False,
     split: d.Shares = None,
     by: Annotated[str | None, o.option("Data", "COL", "Also estimate the effect in these segments.")] = None,
     each: Annotated[str | None, o.option("Data", "COL", "Each value is a separate experiment.")] = None,
@@ -67,7 +70,9 @@ def analyze(
             "--time adds a chart to --report FILE. For the looks as text, use liftwise monitor."
         )
     if plan is not None:
-        planned = b.planned(context, plan, "control", "split", "by", "each", "lower", "guardrail", "traffic")
+        planned = b.planned(
+            context, plan, "control", "daily", "split", "by", "each", "lower", "guardrail", "traffic"
+        )
         result, primary = (
             planned.analyze(file),
             planned.primary(file) | {"variant": planned.design["variant"]},
@@ -75,6 +80,7 @@ def analyze(
     elif file is None or variant is None:
         raise lw.InputError("Give a FILE and its column of arms, --variant COL, or else --plan FILE.")
     else:
+        units["daily"] = daily
         settings["lower_is_better"] = settings["lower_is_better"] or lower or False
         shared: dict[str, Any] = (
             {"source": file, "variant": variant, "control": control} | settings | units | reading

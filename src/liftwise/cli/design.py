@@ -25,11 +25,12 @@ Shares = Annotated[
 ]
 Arms = Annotated[int | None, option("Design", "K", "The number of arms, with the control.")]
 Rule = Annotated[
-    RuleName,
+    RuleName | None,
     option(
         "Verdict",
         "NAME",
-        "What makes a call: interval (as analyze), monitor (safe at any look) or loss.",
+        "What makes a call: interval (as analyze), monitor (safe at any look) or loss. By default "
+        "monitor where a test can stop early, else interval.",
         case_sensitive=False,
     ),
 ]

@@ -56,7 +56,7 @@ def aa(
     ] = None,
     runs: Annotated[int | None, o.option("Design", "N", "How many tests to simulate.")] = None,
     seed: d.Seed = 0,
-    rule: d.Rule = d.RuleName["interval"],
+    rule: d.Rule = None,
     loss: d.Loss = DEFAULT_LOSS,
     settings: dict[str, Any],
     plan: o.PlanPath = None,
@@ -76,6 +76,10 @@ def aa(
     if plan is not None:
         planned = b.planned(context, plan, "split", "rate", "sd")
         study = planned.primary(file) | {"variant": planned.design["variant"]}
+        if planned.guardrails:
+            typer.echo(
+                "The guardrails are not simulated. They can only lower the share that is shipped.", err=True
+            )
         shares = planned.design.get("split") if sizes is None or len(sizes) == 1 else None
     with d.progress_bar() as progress:
         result = lw.aa(
@@ -86,7 +90,7 @@ def aa(
             n=sizes,
             split=shares,
             arms=arms,
-            rule=rule.value,
+            rule=str(rule or "interval"),
             loss=loss,
             looks=1 if looks is None else looks,
             target=target,
@@ -115,7 +119,7 @@ def plan(
     ] = None,
     looks: Looks = None,
     seed: d.Seed = 0,
-    rule: d.Rule = d.RuleName["interval"],
+    rule: d.Rule = None,
     loss: d.Loss = DEFAULT_LOSS,
     settings: dict[str, Any],
     variant: o.Variant = None,
@@ -141,7 +145,7 @@ def plan(
         split=d.typed_numbers(split, "--split"),
         arms=arms,
         traffic=traffic,
-        rule=rule.value,
+        rule=rule and rule.value,
         loss=loss,
         looks=looks,
         seed=seed,
@@ -171,7 +175,7 @@ def monitor(
     seed: d.Seed = 0,
     metrics: list[Metric | str],
     units: dict[str, Any],
-    rule: d.Rule = d.RuleName["monitor"],
+    rule: d.Rule = None,
     loss: d.Loss = DEFAULT_LOSS,
     settings: dict[str, Any],
     reading: dict[str, Any],
@@ -187,6 +191,7 @@ def monitor(
         study = planned.primary(file) | {
             name: planned.design.get(name) for name in ("variant", "control", "split")
         }
+        study["analysis"] = planned.analyze(file) if planned.guardrails else None
     elif file is None or variant is None or not metrics:
         raise lw.InputError("Give a FILE with --variant COL and a metric, or else --plan FILE.")
     else:
@@ -195,7 +200,13 @@ def monitor(
     further = d.typed_numbers(more, "--more") or ()
     output.show(
         lw.monitor(
-            **study, time=time, cumulative=cumulative, rule=rule.value, loss=loss, more=further, seed=seed
+            **study,
+            time=time,
+            cumulative=cumulative,
+            rule=str(rule or "monitor"),
+            loss=loss,
+            more=further,
+            seed=seed,
         )
     )
 

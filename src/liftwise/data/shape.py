@@ -19,6 +19,7 @@ class TableOptions(TypedDict, total=False):
     Attributes:
         unit: The column of ids of what was randomised. Each unit's rows are rolled up into one.
         rows_are_units: Each row was randomised on its own, even though a column of ids repeats.
+        daily: Rows of totals each hold their own units, even though they rise from row to row.
         outcomes: A second table, of events, joined on `unit`. The first then says who was in which arm.
         exposure_time: The column of the first table that says when a unit entered the experiment.
         event_time: The column of `outcomes` that says when an event happened. Earlier ones do not count.
@@ -33,6 +34,7 @@ class TableOptions(TypedDict, total=False):
 
     unit: str | None
     rows_are_units: bool
+    daily: bool
     outcomes: object
     exposure_time: str | None
     event_time: str | None
@@ -51,6 +53,7 @@ class Shape:
 
     unit: str | None = None
     rows_are_units: bool = False
+    daily: bool = False
     outcomes: object = None
     exposure_time: str | None = None
     event_time: str | None = None

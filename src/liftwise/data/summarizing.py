@@ -19,7 +19,7 @@ from liftwise.data.sources import header_of
 from liftwise.data.table import PROBE_ROWS, fold
 from liftwise.data.units import Grouping, RolledUnits, Units
 from liftwise.errors import InputError
-from liftwise.metrics import Mean, Metric
+from liftwise.metrics import Mean, MeanTotals, Metric, Totals
 from liftwise.metrics.base import Finding
 from liftwise.phrases import counted
 
@@ -27,6 +27,8 @@ T = TypeVar("T")
 Metrics = Mapping[str, Metric | str]
 # A log is rolled up afresh for each look, since a unit's outcome changes as its events come in.
 _MOST_LOOKS = 1_000
+# Fewer rows of an arm too often rise steadily by chance.
+_LEAST_RUNNING = 4
 
 
 def with_units(
@@ -87,11 +89,37 @@ def tally_of(units: Units, metrics: Metrics) -> Tally:
             f"{tables.main.place(units.variant, units.rows_of(footer))}, which looks like a footer or a row "
             "of totals rather than an arm. Remove that row."
         )
+    if not shape.daily and (units.grouping is None or units.grouping.of == "segments"):
+        _refuse_running_totals(units, [kind for group in kinds.values() for kind in group])
     settled = {
         name: measures.settle(group, tally.sums, tables, units.rows_of()) for name, group in kinds.items()
     }
     revised = {name: metric.revised(tally.sums_of(metric)) for name, metric in settled.items()}
     return replace(tally if revised == settled else _run(units, list(revised.values())), metrics=revised)
+
+
+def _refuse_running_totals(units: Units, metrics: Sequence[Metric]) -> None:
+    """Adding up rows that each include the earlier ones would count units many times."""
+    sizes = {
+        metric.trials if isinstance(metric, Totals) else metric.n
+        for metric in metrics
+        if isinstance(metric, Totals | MeanTotals)
+    }
+    for column in sizes:
+        rows = (
+            units.cleaned(units.tables.main.frame)
+            .select(*units.keys, n=units.tables.slot(column))
+            .drop_nulls()
+        )
+        step = pl.col("n").diff().sign()
+        steady = (pl.len() >= _LEAST_RUNNING) & (step.sum().abs() == pl.len() - 1)
+        found = rows.group_by(*units.keys).agg(steady=steady).collect()["steady"]
+        if len(found) and found.all():
+            raise InputError(
+                f"In every arm, {column!r} only rises or only falls from row to row, so these may be "
+                "running totals. If they are, keep each arm's latest row, or use monitor --cumulative. "
+                "If not, add --daily (daily=True)."
+            )
 
 
 def cumulative_tally(units: Units, metrics: Metrics) -> Tally:

@@ -11,7 +11,7 @@ import numpy as np
 
 from liftwise.analysis.rule import Rule
 from liftwise.display import Displayed
-from liftwise.errors import InputError
+from liftwise.errors import InputError, check_numbers
 from liftwise.inference.arrays import Array
 from liftwise.inference.models import Model, chosen_model
 from liftwise.metrics import Metric
@@ -63,17 +63,21 @@ class Calibration(Displayed):
     missing: int = 0
 
     @property
+    def promise(self) -> tuple[float, float]:
+        """The share of false calls that the rule answers for, and the most that it states."""
+        rule = self.procedure.rule
+        if rule.margin:
+            # Identical arms truly beat a negative margin and truly miss a positive one.
+            return self.worse if rule.margin < 0 else self.ship, rule.tail * min(len(self.n) - 1, 2)
+        if self.procedure.calls == "monitor":
+            return self.either, 2 * rule.tail
+        return (self.ship, 2 * rule.tail) if len(self.n) > 2 else (max(self.better, self.worse), rule.tail)
+
+    @property
     def holds(self) -> bool:
-        """Whether neither side passes its stated rate by more than a fifth of it plus the sampling error."""
-        tail = self.procedure.rule.tail
-        # The monitor rule states one rate for both sides together.
-        shares, stated = (
-            ([self.either], 2 * tail)
-            if self.procedure.calls == "monitor"
-            else ([self.better, self.worse], tail)
-        )
-        noise = 0.0 if self.runs is None else 2 * sqrt(stated * (1 - stated) / self.runs)
-        return max(shares) <= 1.2 * stated + noise
+        """Whether that share passes the stated one by no more than a fifth of it plus the sampling error."""
+        found, stated = self.promise
+        return found <= 1.2 * stated + (2 * sqrt(stated * (1 - stated) / self.runs) if self.runs else 0.0)
 
     def to_dict(self) -> dict[str, Any]:
         figures = {name: value for name, value in vars(self).items() if name != "procedure"}
@@ -124,6 +128,7 @@ def aa(
     procedure = Procedure(
         chosen_model(model), Rule(level, rope, margin), rule, loss, -1 if lower_is_better else 1
     )
+    check_numbers(target=target)
     if target is not None and not 0 < target < 1:
         raise InputError(f"The target must be a fraction between 0 and 1, such as 0.05; got {target!r}.")
     population: Population

@@ -11,7 +11,8 @@ import numpy as np
 
 from liftwise.analysis.checks import Check
 from liftwise.analysis.figures import Figures
-from liftwise.analysis.metric_result import numbers
+from liftwise.analysis.metric_result import Effect, numbers
+from liftwise.analysis.result import Result
 from liftwise.analysis.rule import Rule
 from liftwise.display import Displayed
 from liftwise.errors import InputError
@@ -86,6 +87,7 @@ class Monitoring(Displayed):
     looks: list[Look]
     more: Sequence[float]
     seed: int
+    analysis: Result | None = None
 
     @property
     def checks(self) -> list[Check]:
@@ -96,21 +98,57 @@ class Monitoring(Displayed):
         """The first look at which the rule says to stop."""
         return next((look for look in self.looks if look.stop), None)
 
+    @lazy
+    def deciding(self) -> Look | None:
+        """The look to act on: the latest if it stops the test, else the first that did, if that still stands.
+
+        A call still stands while the latest interval is on the same side.
+        """
+        first, last = self.stopped, self.looks[-1]
+        if last.stop or first is None:
+            return last if last.stop else None
+        rule = self.series.procedure.rule
+        stands = [
+            {"better": now.prob_better > 1 - rule.tail, "worse": now.prob_better < rule.tail}.get(
+                then.call, False
+            )
+            for then, now in zip(first.effects, last.effects, strict=True)
+            if then.call
+        ]
+        return first if all(stands) else None
+
+    @lazy
+    def blocking(self) -> Effect | None:
+        """The winner's effect on a guardrail that it breaks or, failing that, is not yet shown to keep."""
+        if self.deciding is None or self.deciding.leader.call != "better" or self.analysis is None:
+            return None
+        arm = self.deciding.leader.arm
+        own = [metric.effects[arm] for metric in self.analysis.metrics.values() if metric.role == "guardrail"]
+        return max(
+            (e for e in own if e.verdict != "better"), key=lambda e: e.verdict == "worse", default=None
+        )
+
     @property
     def action(self) -> str:
         """ship, keep_control, no_difference, continue or invalid, as in a decision."""
         if any(check.severity == "error" for check in self.checks):
             return "invalid"
-        if self.stopped is None:
+        if self.deciding is None:
             return "continue"
-        calls = {effect.call for effect in self.stopped.effects}
+        if self.blocking is not None:
+            return (
+                "keep_control"
+                if self.blocking.verdict == "worse" and len(self.series.arms) == 2
+                else "continue"
+            )
+        calls = {effect.call for effect in self.deciding.effects}
         return "ship" if "better" in calls else "keep_control" if "worse" in calls else "no_difference"
 
     @lazy
     def waiting(self) -> list[Wait]:
         """For a test that goes on: what more units are worth to its leading arm."""
         series, last = self.series, self.looks[-1]
-        if self.action != "continue" or np.isnan(last.leader.expected_loss):
+        if self.action != "continue" or self.deciding or np.isnan(last.leader.expected_loss):
             return []
         arms = [0, series.arms.index(last.leader.arm)]
         pair = type(series.batch)(*(field[arms, -1:] for field in series.batch))
@@ -145,8 +183,8 @@ class Monitoring(Displayed):
             "metric": self.series.name,
             "control": self.series.arms[0],
             "action": action,
-            "arm": stopped.leader.arm if stopped and action == "ship" else None,
-            "stop": stopped is not None,
+            "arm": self.deciding.leader.arm if self.deciding and action == "ship" else None,
+            "stop": action != "continue",
             "stopped_at": stopped and _json_time(stopped.time),
             "looks": [look.to_dict() for look in self.looks],
             "waiting": [asdict(wait) for wait in self.waiting],
@@ -177,6 +215,7 @@ def monitor(
     loss: float = DEFAULT_LOSS,
     split: Sequence[float] | None = None,
     more: float | Sequence[float] = (),
+    analysis: Result | None = None,
     seed: int = 0,
     **table: Any,
 ) -> Monitoring:
@@ -188,6 +227,8 @@ def monitor(
         rule: "monitor" keeps false calls under 1 − level however often it is read. For "interval" and
             "loss", the result says how often they would call an A/A test with the same looks.
         more: Numbers of further units, over all arms, for which to say what waiting is worth.
+        analysis: The result of `analyze` on the same data. An arm ships only if it keeps that one's
+        guardrails.
 
     The other arguments are those of `analyze` and `aa`.
     """
@@ -198,7 +239,7 @@ def monitor(
     if not ((further >= 1) & (further <= 1e12)).all():
         raise InputError(f"The further units must be from 1 to 1e12; got {more!r}.")
     series = read_series(source, variant, time, metric, control, cumulative, split, procedure, table)
-    return Monitoring(series, _looks(series), further.tolist(), seed)
+    return Monitoring(series, _looks(series), further.tolist(), seed, analysis)
 
 
 def _looks(series: Series) -> list[Look]:

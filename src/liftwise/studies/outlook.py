@@ -58,13 +58,10 @@ def outlook(procedure: Procedure, population: Rate | Spread, n: Array) -> Outloo
 
     noise = special.ndtri(_POINTS[1:]) / np.sqrt(n[:2, None])
     control, treated = baseline + noise[0] * population.sd, means + noise[1] * true.sd
-    # Only likely winners are worth the engine's time, and with more arms only some of them.
-    likely = (better > 1e-3) & (np.arange(_COUNT) % (1 if len(n) == 2 else 7) == 0)
-    figures = procedure.read(
-        outcomes_at(population, n, control[likely], treated[likely]),
-        chance=lambda f: f.prob_better,
-        size=_sizes,
-    )
+    # Only likely winners are worth the engine's time. Further arms would only raise the bar.
+    likely, arms = better > 1e-3, n if isinstance(procedure.model, Independent) else n[:2]
+    outcomes = outcomes_at(population, arms, control[likely], treated[likely])
+    figures = procedure.read(outcomes, chance=lambda f: f.prob_better, size=_sizes)
     wins = figures["chance"][0] > procedure.rule.bar_to_ship(len(n) - 1)
     estimated, observed, relative = figures["size"][:, 0, wins]
     truth = (means[likely][wins] - baseline) / np.where(relative > 0, baseline, 1.0)

@@ -12,7 +12,7 @@ import numpy as np
 
 from liftwise.analysis.rule import Rule
 from liftwise.display import Displayed
-from liftwise.errors import InputError
+from liftwise.errors import InputError, check_numbers
 from liftwise.inference.arrays import Array
 from liftwise.inference.models import Model, chosen_model
 from liftwise.lazy import lazy
@@ -38,6 +38,7 @@ class Plan(Displayed):
 
     `solved` names the one of these that was asked for. With several looks, `n` is the most that the
     test takes, `expected_n` its average at the stop, and the power is simulated with `standard_error`.
+    `false_calls` is the share of A/A tests that are called, for a rule that does not bound it.
     """
 
     n: list[int]
@@ -47,6 +48,7 @@ class Plan(Displayed):
     days: int | None
     expected_n: list[float]
     standard_error: float
+    false_calls: float | None
     looks: int
     population: Rate | Spread
     procedure: Procedure
@@ -88,7 +90,7 @@ def plan(
     rope: float = 0.01,
     margin: float = 0.0,
     lower_is_better: bool = False,
-    rule: str = "interval",
+    rule: str | None = None,
     loss: float = DEFAULT_LOSS,
     looks: int | None = None,
     seed: int = 0,
@@ -100,10 +102,13 @@ def plan(
         lift: The true lift to detect, as a fraction. A negative one is a fall to be detected.
         power: The chance of detecting it, by default 0.8.
         traffic: Units a day over all arms, to give the duration.
+        rule: By default "interval" for one look, and "monitor" for more.
         looks: For the monitor and loss rules, 20 unless given.
 
     The other arguments are those of `aa`.
     """
+    check_numbers(lift=lift, power=power, traffic=traffic, looks=looks, margin=margin)
+    rule = rule or ("interval" if looks in (None, 1) else "monitor")
     falls = lower_is_better or (lift is not None and lift < 0 and not margin)
     procedure = Procedure(chosen_model(model), Rule(level, rope, margin), rule, loss, -1 if falls else 1)
     if source is None:
@@ -133,6 +138,7 @@ def plan(
         days=None if traffic is None else ceil(sizes.sum() / traffic),
         expected_n=(sizes * used).tolist(),
         standard_error=sqrt(reached * (1 - reached) / _RUNS) if study.simulated else 0.0,
+        false_calls=study.false_calls(sizes),
         looks=study.looks,
         population=population,
         procedure=procedure,
@@ -205,6 +211,12 @@ class _Study:
             return float((runs.first_call > 0).mean()), float(runs.used.mean())
 
         return simulated
+
+    def false_calls(self, n: Array) -> float | None:
+        if not self.simulated or self.procedure.calls == "monitor":
+            return None
+        runs = simulate(self.procedure, self.population, look_sizes(n, self.looks), _RUNS, self.seed)
+        return float((runs.first_call != 0).mean())
 
     def _classical(self, power: float) -> tuple[float, float]:
         """The standard errors that a flat prior needs for this power, and how closely it is worth solving."""

@@ -9,7 +9,7 @@ from typing import Protocol
 
 import numpy as np
 
-from liftwise.errors import InputError
+from liftwise.errors import InputError, check_numbers
 from liftwise.inference.arrays import Array, Real
 from liftwise.inference.batch import Batch, CountsBatch, MomentsBatch
 
@@ -85,6 +85,9 @@ def typed_population(
     rate: float | None, mean: float | None, sd: float | None, metric: object, table: Mapping[str, object]
 ) -> Rate | Spread:
     """The metric as typed. `metric` and the options in `table` describe a file, so must be absent."""
+    check_numbers(rate=rate, mean=mean, sd=sd)
+    if "prior" in table:
+        raise InputError('In Python a prior goes inside the model, as in model=lw.Lift("normal(0,0.05)").')
     for name, value in {"metric": metric, **table}.items():
         if value is not None:
             raise InputError(

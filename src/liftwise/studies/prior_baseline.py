@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -59,6 +60,8 @@ class BaselinePrior(Displayed):
     recommended: Candidate
     recipes: list[Candidate]
     rows_left_out: int
+    # The column that put the rows in order, if any.
+    time: str | None
 
     def to_dict(self) -> dict[str, Any]:
         return {"schema": 1, **asdict(self), "prior": str(self.prior)}
@@ -77,10 +80,13 @@ def baseline_prior(
     """Recommend a prior on the control's rate, and show what the common recipe would do instead.
 
     Args:
-        source: A table of daily totals, oldest first unless `time` names a column to order and add it up by.
+        source: A table of daily totals, ordered and added up by `time`, or by a column called date or day.
+            With neither, its rows must run oldest first.
         n: The planned units in each arm. By default, two weeks of the recent traffic.
     """
-    hits, units, left_out = _daily(source, successes, trials, time, data.Reading(**reading))
+    marks = data.Reading(**reading)
+    time = time or _day_column(source, [successes, trials], marks)
+    hits, units, left_out = _daily(source, successes, trials, time, marks)
     sizes = arm_sizes(
         max(2, round(np.median(units[-WINDOWS[0] :]) * _TEST_DAYS / 2)) if n is None else n, split, None
     )
@@ -123,12 +129,25 @@ def baseline_prior(
         recommended=candidate(len(rates), prior, Lift(baseline=prior)),
         recipes=recipes,
         rows_left_out=left_out,
+        time=time,
     )
 
 
 def _beta(rate: float, worth: float) -> Beta:
     exact = rate_worth(float(rate), float(worth))
     return Beta(float(f"{exact.a:.5g}"), float(f"{exact.b:.5g}"))
+
+
+def _day_column(source: object, beside: Sequence[str], reading: data.Reading) -> str | None:
+    """A column that is plainly named as the day, and can be read as one."""
+    from liftwise.data.sources import header_of
+
+    for title in header_of(source, beside, reading):
+        if title.strip().casefold() in ("date", "day", "ds", "dt"):
+            with suppress(InputError):
+                data.columns(source, times=[title], reading=reading)
+                return title
+    return None
 
 
 def _daily(
@@ -150,5 +169,9 @@ def _daily(
     if len(hits) < _LEAST_DAYS:
         raise InputError(
             f"There are {len(hits)} days with totals. Telling drift from noise takes at least {_LEAST_DAYS}."
+        )
+    if (np.diff(units) > 0).all() and (np.diff(hits) >= 0).all():
+        raise InputError(
+            f"{trials!r} rises every day, so these look like running totals. Give each day's own totals."
         )
     return np.asarray(hits, dtype=float), np.asarray(units, dtype=float), int((~usable).sum())

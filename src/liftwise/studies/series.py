@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any, cast
@@ -15,9 +15,10 @@ from liftwise.analysis.checks import Check
 from liftwise.analysis.experiment import arm_order, named_metrics
 from liftwise.analysis.metric_result import MetricResult
 from liftwise.errors import InputError
-from liftwise.inference.arrays import Array
-from liftwise.inference.batch import Batch, select, stack
+from liftwise.inference.arrays import Array, quiet
+from liftwise.inference.batch import Batch, CountsBatch, select, stack
 from liftwise.metrics import MeanTotals, Metric, Totals
+from liftwise.studies.populations import pooled
 from liftwise.studies.procedure import Procedure, for_metric
 
 
@@ -80,8 +81,40 @@ def read_series(
     last = select(batch, slice(-1, None))
     latest = MetricResult(name, metric.kind, arms, last, procedure.model, procedure.rule, procedure.sign < 0)
     shape = data.Shape.of(cast("data.TableOptions", table))
-    findings = [*health.table_checks(whole, order, split, variant, shape), *latest.checks]
+    findings = [
+        *health.table_checks(whole, order, split, variant, shape),
+        *_changing_split(batch, arms, name),
+        *latest.checks,
+    ]
     return Series(name, metric.kind, arms, times, batch, procedure, findings)
+
+
+@quiet
+def _changing_split(batch: Batch, arms: Sequence[str], name: str) -> Iterator[Check]:
+    """If the split changes while the metric drifts, the arms hold different mixes of days (Simpson's
+    paradox).
+    """
+    added = np.diff(batch.n, prepend=0.0)
+    expected = np.outer(added.sum(axis=1), added.sum(axis=0)) / added.sum()
+    df = (len(arms) - 1) * (np.count_nonzero(added.sum(axis=0)) - 1)
+    if (
+        df < 1
+        or health.chi_square_tail(float(np.nansum((added - expected) ** 2 / expected)), int(df)) >= 0.001
+    ):
+        return
+    totals = batch.successes if isinstance(batch, CountsBatch) else np.nan_to_num(batch.n * batch.mean)
+    own = np.diff(totals, prepend=0.0)
+    # What each arm would show if every day's units, in all arms, did as the control's did that day.
+    daily = np.where(added[0] > 0, own[0] / added[0], own.sum(axis=0) / added.sum(axis=0))
+    mix = np.nansum(added * daily, axis=1) / batch.n[:, -1]
+    bias = np.abs(mix - mix[0]) / (pooled(batch).sd * np.sqrt(1 / batch.n[:, -1] + 1 / batch.n[0, -1]))
+    if (bias > 1).any():
+        message = (
+            f"The split between the arms changed over time, and so did {name!r}. That alone moves "
+            f"{arms[int(np.nanargmax(bias))]!r} by {np.nanmax(bias):.1f} standard errors. Use only a "
+            "period with one split."
+        )
+        yield Check("changing_split", "error", name, message)
 
 
 def _is_cumulative(n: Array, stated: bool | None, arms: Sequence[str], times: Sequence[object]) -> bool:

@@ -42,19 +42,25 @@ def procedure_text(procedure: Procedure) -> str:
 
 
 def calibration_text(result: Calibration) -> str:
-    rule, plain = result.procedure.rule, result.procedure.calls == "interval"
-    stated = [share(rule.tail), share(rule.tail)] if plain else ["", ""]
+    rule, calls, several = result.procedure.rule, result.procedure.calls, len(result.n) > 2
+    each_side = share(rule.tail) * (calls == "interval" and not several and not rule.margin)
     rows = [
-        ["called better", _rate(result, result.better), stated[0]],
-        ["called worse", _rate(result, result.worse), stated[1]],
+        ["called better", _rate(result, result.better), each_side],
+        ["called worse", _rate(result, result.worse), each_side],
         [
             "called either way",
             _rate(result, result.either),
-            share(1 - rule.level) * (result.procedure.calls != "loss"),
+            share(1 - rule.level) * (bool(each_side) or calls == "monitor"),
         ],
     ]
-    if len(result.n) > 2:
-        rows.append(["an arm is shipped", _rate(result, result.ship), ""])
+    if several:
+        rows.append(
+            [
+                "an arm is shipped",
+                _rate(result, result.ship),
+                share(1 - rule.level) * (calls != "loss" and rule.margin >= 0),
+            ]
+        )
     if result.one_sided is not None and result.chosen_side is not None:
         rows.append([f"better, reading one side at {share(rule.level)}", _rate(result, result.one_sided), ""])
         rows.append(["either, picking the side after the data", _rate(result, result.chosen_side), ""])
@@ -77,21 +83,28 @@ def _answer(result: Calibration) -> str:
     where = " on your data" if result.method in ("split", "resampled") else ""
     if procedure.calls == "loss":
         return f"The loss rule states no error rate, and{where} {finding}."
-    if result.holds:
-        cautious = ", and is cautious" if result.either < 0.7 * stated else ""
-        return (
-            f"The rule holds its stated rate{where}{cautious}: {finding}, against a stated {share(stated)}."
+    found, most = result.promise
+    if margin := procedure.rule.margin:
+        right, wrong = ("better", "worse") if margin < 0 else ("worse", "better")
+        finding = (
+            f"it calls {_rate(result, found)} of A/A tests {wrong}{when}, against a stated {share(most)}"
         )
-    advice = ""
-    if procedure.calls == "interval" and result.looks > 1:
-        advice = " To look more than once, use --rule monitor."
-    elif len(result.n) > 2:
-        advice = " Each arm adds chances of a false call. The decision to ship allows for that."
-    sides = f"{_rate(result, result.better)} better and {_rate(result, result.worse)} worse"
-    return (
-        f"The rule does not hold its stated rate{where}: {finding} ({sides}), against a stated "
-        f"{share(stated)}.{advice}"
+        finding += f". With this margin, a call of {right} on identical arms is right"
+    elif len(result.n) > 2 and procedure.calls == "interval":
+        finding = (
+            f"it ships an arm in {_rate(result, found)} of A/A tests{when}, against a stated {share(most)}"
+        )
+    else:
+        sides = f" ({_rate(result, result.better)} better and {_rate(result, result.worse)} worse)"
+        finding += f"{sides * (not result.holds)}, against a stated {share(stated)}"
+    if result.holds:
+        return (
+            f"The rule holds its stated rate{where}{', and is cautious' * (found < 0.7 * most)}: {finding}."
+        )
+    advice = " To look more than once, use --rule monitor." * (
+        procedure.calls == "interval" and result.looks > 1
     )
+    return f"The rule does not hold its stated rate{where}: {finding}.{advice}"
 
 
 def _target(result: Calibration) -> str:
@@ -105,7 +118,7 @@ def _target(result: Calibration) -> str:
     needed = f"a probability above {target.threshold:.5g}"
     if result.procedure.calls == "monitor":
         needed = f"a Bayes factor above {number(target.threshold)}"
-    setting = f": --level {target.level:.4g}" if target.level and 0 < target.level <= 0.9999 else ""
+    setting = f": --level {target.level:.4g}" if target.level and 0.5 <= target.level <= 0.9999 else ""
     return f"For {share(target.rate)} false calls, a call must take {needed}{setting}."
 
 

@@ -40,6 +40,8 @@ def baseline_text(result: BaselinePrior) -> str:
         f"The test has {units_text(result.n)}. Power is for a lift of {lift(result.lift)}, which a flat "
         "prior detects 80% of the time, with 5% false calls.",
     ]
+    if result.time is None:
+        notes.append("The rows were taken to run oldest first; if not, give --time COL.")
     if result.rows_left_out:
         notes.append(f"Left out {counted(result.rows_left_out, 'row')} with an empty cell or no trials.")
     header = ["prior", "worth", "share of an arm", "false calls", "power"]

@@ -72,21 +72,40 @@ def _answer(result: Monitoring) -> str:
         return "Do not act on this result. " + next(
             check.message for check in result.checks if check.severity == "error"
         )
-    if stopped is None:
+    if result.deciding is None:
         if isnan(last.leader.prob_better):
             return f"Keep going: the effect on {name} cannot be estimated yet."
-        return (
+        answer = (
             f"Keep going: no call on {name} after {counted(sum(last.n), 'unit')}. "
             f"{_now(last, last.leader.arm, result)}"
         )
-    arm = stopped.leader.arm
+        return answer + (
+            f" A call at {stopped.time} has not held up, as happens when an effect wears off."
+            if stopped
+            else ""
+        )
+    leader = result.deciding.leader
+    arm = plain(leader.arm)
+    if (blocking := result.blocking) is not None:
+        opening = f"Stop and keep {control}" if action == "keep_control" else "Keep going"
+        fate = "breaks" if blocking.verdict == "worse" else "is not yet shown to keep"
+        return f"{opening}: {arm} wins on {name} but {fate} the guardrail on {plain(blocking.metric.name)}."
     finding = {
-        "ship": f"Stop and ship {plain(arm)}: it was called better than {control} on {name}",
+        "ship": f"Stop and ship {arm}: it was called better than {control} on {name}",
         "keep_control": f"Stop and keep {control}: no arm was left that could beat it on {name}",
         "no_difference": f"Stop: any effect on {name} was found too small to matter",
     }[action]
-    faded = "" if last.stop else " The latest look alone would not stop the test."
-    return f"{finding} at {stopped.time}. {_now(last, arm, result)}{faded}"
+    first = next(
+        look
+        for look in result.looks
+        if look.stop and (look.leader.arm, look.leader.call) == (leader.arm, leader.call)
+    )
+    changed = (
+        ""
+        if stopped is None or first is stopped
+        else f" The call at {stopped.time} was another, so the effect may change over time."
+    )
+    return f"{finding} at {first.time}. {_now(last, leader.arm, result)}{changed}"
 
 
 def _now(last: Look, arm: str, result: Monitoring) -> str:

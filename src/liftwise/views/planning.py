@@ -29,6 +29,11 @@ def plan_text(plan: Plan) -> str:
             f" With {plan.looks:,} looks and that lift, the test stops on average after {used:.0%} of the "
             "units."
         )
+    if plan.false_calls is not None:
+        answer += (
+            f" But this rule also calls about {plan.false_calls:.0%} of A/A tests; --rule monitor keeps "
+            "that in bounds."
+        )
     outlook = plan.outlook
     rows = [
         ["chance of a call either way", chance(outlook.verdict)],
@@ -45,6 +50,11 @@ def plan_text(plan: Plan) -> str:
         f"The control's mean is {number(float(plan.population.mean))}, with sd "
         f"{number(float(plan.population.sd))}. "
     )
+    if len(plan.n) > 3 and plan.procedure.calls == "interval":
+        method += (
+            "Among so many arms, shipping takes a P(better) of "
+            f"{chance(plan.procedure.rule.bar_to_ship(len(plan.n) - 1))}. "
+        )
     if plan.standard_error:
         method += f"The power is simulated (standard error {100 * plan.standard_error:.1f} points). "
     body = [

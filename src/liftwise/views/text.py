@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from math import exp, isfinite, isnan
 from typing import TYPE_CHECKING
 
-from liftwise.phrases import NO_LIMIT, amount, chance, interval, lift, number, percent, plain, share
+from liftwise.phrases import NO_LIMIT, amount, chance, interval, number, percent, plain, share
 from liftwise.views.groups import segment_lines
 from liftwise.views.layout import paragraph, table
 
@@ -81,8 +81,9 @@ def _metric(metric: MetricResult, level: float, primary: bool) -> list[str]:
     shown = "lift" if effects[0].has_lift else "difference"
     lines += ["", *table(["vs control", shown, heading, "P(better)", "exp. loss", "verdict"], rows), ""]
     notes = [_details(effects[0])] if len(effects) == 1 else []
-    if margin := metric.figures.rule.margin:
-        notes.append(f"Better means beating a lift of {lift(metric.figures.sign * margin, abs(margin))}.")
+    if metric.figures.rule.margin:
+        side = "below" if metric.lower_is_better else "above"
+        notes.append(f"Better means a change {side} {metric.spelled_margin()}.")
     if metric.kind == "log_mean":
         notes.append("The lift is that of the geometric mean.")
     if metric.sigma is not None:
