@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
-from os import PathLike
 from typing import Unpack
 
 from liftwise import data
@@ -46,7 +45,7 @@ def analyze(
     """Analyse a table with one row per unit, a log of events, or rows of totals.
 
     Args:
-        source: The path of a CSV or Parquet file, or a pandas, Polars or PyArrow table.
+        source: A file's path, a pattern or list of them, or a pandas, Polars, PyArrow or DuckDB table.
         variant: The column that names each unit's arm.
         metrics: A metric, a list of them, or a mapping from names to them. The first is the primary one.
             A bare column name is a conversion if the column holds only yes and no, and otherwise a mean.
@@ -106,7 +105,7 @@ def analyze(
     )
     effects = results[0].effects.values()
     impacts = [] if traffic is None else [impact_of(effect, primary.metric, traffic) for effect in effects]
-    inputs = [path for path in (source, table.get("outcomes")) if isinstance(path, str | PathLike)]
+    inputs = data.paths_of(source) + data.paths_of(table.get("outcomes"))
     return Result(results, rule, findings, segments, impacts, inputs)
 
 

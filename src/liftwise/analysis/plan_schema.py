@@ -43,6 +43,7 @@ class _Data(_Section):
     decimal: str | None = None
     encoding: str | None = None
     day_first: bool | None = None
+    sheet: str | None = None
 
 
 class _Design(_Section):

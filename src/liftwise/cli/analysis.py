@@ -21,8 +21,12 @@ _STATUS = {"ship": 0, "keep_control": 3, "no_difference": 4, "continue": 5, "inv
 def analyze(
     *,
     context: typer.Context,
-    file: Annotated[
-        str | None, typer.Argument(metavar="FILE", help="A CSV or Parquet file of units, events or totals.")
+    files: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="FILE...",
+            help="Units, events or totals: CSV, Parquet, Excel or JSON Lines, or - for a pipe.",
+        ),
     ] = None,
     variant: o.Variant = None,
     plan: o.PlanPath = None,
@@ -65,6 +69,7 @@ def analyze(
 
     Example: liftwise analyze visitors.csv --variant arm --metric purchased --metric revenue
     """
+    file = files or None
     if time is not None and output.report is None:
         raise lw.InputError(
             "--time adds a chart to --report FILE. For the looks as text, use liftwise monitor."

@@ -9,12 +9,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import wraps
 from inspect import Parameter, Signature, signature
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from liftwise.analysis import PlanFile, load_plan
 from liftwise.cli import options as o
+from liftwise.data import paths_of
 from liftwise.errors import InputError
 from liftwise.files import output_path
 from liftwise.inference.models import MODELS
@@ -72,8 +74,9 @@ def reading(
     decimal: o.Decimal = None,
     encoding: o.Encoding = None,
     day_first: o.DayFirst = None,
+    sheet: o.Sheet = None,
 ) -> dict[str, Any]:
-    return _given(separator=separator, decimal=decimal, encoding=encoding, day_first=day_first)
+    return _given(separator=separator, decimal=decimal, encoding=encoding, day_first=day_first, sheet=sheet)
 
 
 def units(
@@ -149,10 +152,10 @@ class Output:
             output_path(self.report, self._inputs)
 
     @property
-    def _inputs(self) -> list[str]:
+    def _inputs(self) -> list[Path]:
         given = self.context.params
-        paths = [given.get("file"), given.get("outcomes"), given.get("plan"), *given.get("files", ())]
-        return [*filter(None, paths), *self.context.meta.get("inputs", ())]
+        paths = [given.get("file"), given.get("outcomes"), given.get("plan"), *(given.get("files") or ())]
+        return paths_of([*filter(None, paths), *self.context.meta.get("inputs", ())])
 
     def show(self, result: Any, course: Any = None, **appendices: Sequence[Any]) -> None:
         """Print a result and what was asked for beside it, which in JSON goes under its keyword."""

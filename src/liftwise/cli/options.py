@@ -30,8 +30,10 @@ def option(panel: str, metavar: str | None, text: str, *names: str, **settings: 
 
 ModelName = StrEnum("ModelName", list(MODELS))  # type: ignore[misc]
 
-File = Annotated[str, typer.Argument(metavar="FILE", help="A CSV or Parquet file with one row per unit.")]
-Variant = Annotated[str | None, option("Data", "COL", "The column that names each unit's arm.")]
+File = Annotated[str, typer.Argument(metavar="FILE", help="A table with one row per unit.")]
+Variant = Annotated[
+    str | None, option("Data", "COL", "The column of arms; or file or sheet, if each is one arm.")
+]
 Control = Annotated[
     str | None, option("Data", "NAME", "The control arm, unless it is called control, baseline, A or 0.")
 ]
@@ -172,6 +174,7 @@ Cap = Annotated[float | None, option("Data", "Q", "Cap means at this quantile of
 DayFirst = Annotated[
     bool | None, option("Reading a text file", "", "How to read 03/04/2024.", "--day-first/--month-first")
 ]
+Sheet = Annotated[str | None, option("Data", "NAME", "The workbook's sheet, if several hold the columns.")]
 PlanPath = Annotated[
     str | None, option("Data", "FILE", "A plan file, which stands for the other options.", "--plan")
 ]

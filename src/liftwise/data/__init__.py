@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 
+from liftwise.data.paths import paths_of
 from liftwise.data.reading import Reading
 from liftwise.data.results import Key, MetricSummary, Summarized, Tally, Terms
 from liftwise.data.shape import Shape, TableOptions
@@ -28,6 +29,7 @@ __all__ = [
     "Tally",
     "Terms",
     "columns",
+    "paths_of",
     "summarize",
     "summarize_groups",
     "tally",

@@ -22,8 +22,8 @@ def frame_header(source: Any) -> list[Any]:
     if hasattr(source, "column_names"):  # a PyArrow table or batch
         return list(source.column_names)
     raise InputError(
-        f"Cannot read a table from {type(source).__name__}. Give the path of a CSV or Parquet file, "
-        "a pandas, Polars or PyArrow table, or a dict of arrays."
+        f"Cannot read a table from {type(source).__name__}. Give the path of a file, "
+        "a pandas, Polars, PyArrow or DuckDB table, or a dict of arrays."
     )
 
 

@@ -51,7 +51,7 @@ def find_layout(path: Path, names: Sequence[str], reading: Reading, hints: Seque
         opening = file.read(OPENING_CHARACTERS).removeprefix("\ufeff")
     if "\0" in opening:
         raise InputError(
-            f"{str(path)!r} is not a text table. Give CSV or Parquet; "
+            f"{str(path)!r} is not a text table. Give CSV, Parquet, Excel or JSON Lines; "
             'for UTF-16 text add --encoding utf-16-le (encoding="utf-16-le" in Python).'
         )
     lines = list(islice(io.StringIO(opening, newline=""), 10 * OPENING_ROWS))
@@ -59,7 +59,7 @@ def find_layout(path: Path, names: Sequence[str], reading: Reading, hints: Seque
     candidates = [
         (score, separator, index)
         for separator, rows in rows_by.items()
-        for score, index in _scores([row for row, _ in rows], [*names, *hints])
+        for score, index in header_scores([row for row, _ in rows], [*names, *hints])
     ]
     if not candidates:
         raise InputError(f"{str(path)!r} is empty or has no header. It needs a header and a row per unit.")
@@ -88,7 +88,7 @@ def _rows(lines: Sequence[str], separator: str) -> list[tuple[list[str], int]]:
     return rows
 
 
-def _scores(rows: Sequence[list[str]], names: Sequence[str]) -> Iterator[tuple[tuple[int, ...], int]]:
+def header_scores(rows: Sequence[list[str]], names: Sequence[str]) -> Iterator[tuple[tuple[int, ...], int]]:
     """Rank rows as headers: by the names they hold, then by looking like the table rather than a title."""
     wanted = {fold(name) for name in names}
     widths = Counter(len(row) for row in rows if not is_blank(row))

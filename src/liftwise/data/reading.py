@@ -14,6 +14,7 @@ class Reading:
     decimal: str | None = None
     encoding: str | None = None
     day_first: bool | None = None
+    sheet: str | None = None
 
     def __post_init__(self) -> None:
         if self.separator in ("tab", r"\t"):  # A real tab is hard to type in a shell.

@@ -29,7 +29,8 @@ class TableOptions(TypedDict, total=False):
         decimal: Likewise its decimal mark, "." or ",".
         encoding: A text file's encoding, if it is not UTF-8.
         day_first: Whether 03/04/2024 is in April.
-        reading: The last four together.
+        sheet: A workbook's sheet, where more than one holds the columns.
+        reading: The last five together.
     """
 
     unit: str | None
@@ -44,6 +45,7 @@ class TableOptions(TypedDict, total=False):
     decimal: str | None
     encoding: str | None
     day_first: bool | None
+    sheet: str | None
     reading: Reading
 
 

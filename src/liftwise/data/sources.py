@@ -1,21 +1,31 @@
 """Opens a source of any kind, and turns the readers' failures into messages."""
 
+import atexit
 import os
+import re
+import shutil
+import sys
+import tempfile
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 import polars as pl
+from narwhals import dependencies
 from narwhals.exceptions import NarwhalsError
 
 from liftwise.data.delimited import readings_of
 from liftwise.data.frames import frame_header, frame_table
-from liftwise.data.layout import find_layout
+from liftwise.data.layout import find_layout, open_bytes
+from liftwise.data.parts import Part, Parts, joined, listed_parts, part_columns
 from liftwise.data.reading import Reading
-from liftwise.data.table import Table
-from liftwise.errors import InputError, suggestion
+from liftwise.data.table import Table, fold
+from liftwise.data.workbooks import Sheet, sheets_of
+from liftwise.errors import InputError, listing, suggestion
 
 T = TypeVar("T")
 _QUERY_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, NarwhalsError)
@@ -30,12 +40,14 @@ def read(
 ) -> T:
     """Run `work` on the named columns. Where a quick reading of a file fails, run it on a careful one."""
     names = _distinct([*labels, *numbers])
-    only_numbers = [name for name in names if name not in labels]
     with _opened(source, reading) as opened:
-        is_text = isinstance(opened, Path)
-        tables = (
-            readings_of(opened, names, only_numbers, reading) if is_text else [frame_table(opened, names)]
-        )
+        if isinstance(opened, Parts):
+            return _read_parts(_chosen(opened, names, reading), labels, numbers, reading, work)
+        tables: Iterable[Table]
+        if isinstance(opened, Path):
+            tables = readings_of(opened, names, [name for name in names if name not in labels], reading)
+        else:
+            tables = [opened.table(names) if isinstance(opened, Sheet) else frame_table(opened, names)]
         for table in tables:
             try:
                 return work(table)
@@ -45,11 +57,24 @@ def read(
 
 
 def header_of(source: object, names: Sequence[str], reading: Reading) -> list[str]:
-    """The titles of all columns. In a text file, the header is the row that holds most of `names`."""
+    """The titles of all columns, or of those that all parts share.
+
+    In a text file or a sheet, the header is the row that holds most of `names`.
+    """
+    names = _distinct(names)
     with _opened(source, reading) as opened:
+        if isinstance(opened, Parts):
+            first, *rest = (
+                header_of(part.source, names, reading) for part in _chosen(opened, names, reading)
+            )
+            return [title for title in first if all(fold(title) in map(fold, other) for other in rest)]
         if isinstance(opened, Path):
-            return find_layout(opened, [], reading, hints=_distinct(names)).header
-        return [str(title) for title in frame_header(opened)]
+            return find_layout(opened, [], reading, hints=names).header
+        return (
+            opened.header(names)[1]
+            if isinstance(opened, Sheet)
+            else [str(title) for title in frame_header(opened)]
+        )
 
 
 def _distinct(names: Sequence[str]) -> list[str]:
@@ -59,13 +84,72 @@ def _distinct(names: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
+def _chosen(parts: list[Part], names: Sequence[str], reading: Reading) -> list[Part]:
+    """Every listed file counts. Of a workbook, the sheets that hold the columns do, if that is clear."""
+    if not isinstance(parts[0].source, Sheet):
+        return parts
+    if reading.sheet is not None:
+        titles = [part.name for part in parts]
+        if named := [part for part in parts if fold(part.name) == fold(reading.sheet)]:
+            return named
+        raise InputError(
+            f"There is no sheet {reading.sheet!r}.{suggestion(reading.sheet, titles)} The sheets are "
+            f"{listing(titles)}."
+        )
+    headers = [part.source.header(names)[1] for part in parts]
+    held = [len(set(map(fold, names)) & set(map(fold, header))) for header in headers]
+    if any(part_columns(names, header) for header in headers):
+        # A sheet that lacks only some of the columns may be an arm, and must not vanish.
+        return [part for part, count in zip(parts, held, strict=True) if count] or parts
+    fitting = [part for part, count in zip(parts, held, strict=True) if count == max(held)]
+    if len(fitting) > 1:
+        raise InputError(
+            f"The sheets {listing(part.name for part in fitting)} fit equally. Choose one with --sheet "
+            "NAME (sheet= in Python), or if each is an arm, use --variant sheet."
+        )
+    return fitting
+
+
+def _read_parts(
+    parts: Sequence[Part],
+    labels: Sequence[str],
+    numbers: Sequence[str],
+    reading: Reading,
+    work: Callable[[Table], T],
+) -> T:
+    def settled(table: Table) -> Table:
+        """A quick reading of text proves itself only by running, so its columns are held."""
+        return table if table.separator is None else replace(table, frame=table.frame.collect().lazy())
+
+    tables = []
+    for part in parts:
+        try:
+            absent = part_columns(labels, header_of(part.source, [*labels, *numbers], reading))
+            tables.append(
+                read(part.source, [name for name in labels if name not in absent], numbers, reading, settled)
+            )
+        except InputError as error:
+            raise InputError(f"In {part.label}: {error}") from None
+    try:
+        return work(joined(parts, tables, _distinct([*labels, *numbers])))
+    except InputError as error:
+        raise InputError(
+            re.sub(r" of part (\d+)\b", lambda found: f" of {parts[int(found[1]) - 1].label}", str(error))
+        ) from None
+
+
 @contextmanager
 def _opened(source: object, reading: Reading) -> Iterator[Any]:
-    """A frame, or the path of a text file. Failures to read it become messages."""
+    """A frame, a sheet, the path of a text file, or a list of parts. Failures to read it become messages."""
+    if isinstance(source, list | tuple) and len(source) == 1 and isinstance(source[0], str | os.PathLike):
+        source = source[0]
     path = Path(os.path.expanduser(source)) if isinstance(source, str | os.PathLike) else None  # noqa: PTH111
-    subject = "the table" if path is None else repr(str(path))
+    subject = "the table" if path is None else "standard input" if source == "-" else repr(str(path))
     try:
-        yield source if path is None else _file(path)
+        if dependencies.is_duckdb_relation(source):
+            yield source.pl(lazy=True)
+        else:
+            yield listed_parts(source) or (source if path is None else _file(path, subject))
     except UnicodeError:
         raise InputError(
             f"{subject} is not {reading.encoding or 'UTF-8'} text. Save it as CSV in UTF-8, or name its "
@@ -78,16 +162,37 @@ def _opened(source: object, reading: Reading) -> Iterator[Any]:
         ) from None
 
 
-def _file(path: Path) -> Path | pl.LazyFrame:
-    subject = repr(str(path))
+def _file(path: Path, subject: str) -> Path | pl.LazyFrame | Parts:
+    if subject == "standard input":
+        path = Path(_spooled(sys.stdin.buffer).name)
+        if not path.stat().st_size:
+            raise InputError("Standard input is empty. Pipe a table into it, or name a file.")
     if not path.exists():
         beside = [other.name for other in path.parent.iterdir()] if path.parent.is_dir() else []
         raise InputError(f"There is no file {subject}.{suggestion(path.name, beside) or ' Check the path.'}")
     if not path.is_file():
-        kind = "a folder" if path.is_dir() else "a pipe or a device"
-        raise InputError(f"{subject} is {kind}. Name a CSV, TSV or Parquet file.")
-    with path.open("rb") as file:
+        remedy = (
+            f"a folder. Name its files, as in {str(path / '*.csv')!r}"
+            if path.is_dir()
+            else "a pipe or a device. Pipe it to standard input, and give - as the file"
+        )
+        raise InputError(f"{subject} is {remedy}.")
+    with open_bytes(path) as file:
         magic = file.read(4)
     if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-        raise InputError(f"{subject} is a workbook or a zip archive. Save the table as CSV or Parquet.")
+        return Parts(Part(sheet.name, f"sheet {sheet.name!r}", sheet) for sheet in sheets_of(path))
+    if magic.lstrip().startswith((b'{"', b'{ "')):
+        # Every value is read as text: a type guessed from some rows could misread the others.
+        keys = pl.scan_ndjson(path, infer_schema_length=None).collect_schema().names()
+        return pl.scan_ndjson(path, schema=dict.fromkeys(keys, pl.String))
     return pl.scan_parquet(path, glob=False) if magic == b"PAR1" else path
+
+
+@cache
+def _spooled(stream: IO[bytes]) -> IO[bytes]:
+    """A copy of a stream, which is read more than once. It is private, and is deleted at exit."""
+    copy = tempfile.NamedTemporaryFile(prefix="liftwise-")  # noqa: SIM115
+    atexit.register(copy.close)
+    shutil.copyfileobj(stream, copy)
+    copy.flush()
+    return copy

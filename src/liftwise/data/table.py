@@ -12,6 +12,8 @@ from liftwise.errors import InputError, listing, suggestion
 ROW = "row"
 # This many rows are looked at before any grouping, so that a column of ids is refused at once.
 PROBE_ROWS = 30_000
+# In a table of several parts, part k numbers its rows from k times this.
+PART_ROWS = 2**40
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,9 @@ def cell(name: str, row: int, value: object) -> str:
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
         value = int(value)
     shown = "nothing" if value is None else repr(value) if isinstance(value, str) else str(value)
-    return f"Column {name!r} has {shown[:60]}{'…' * (len(shown) > 60)} in row {row:,}"
+    part, row = divmod(row, PART_ROWS)
+    place = f"row {row:,}" + f" of part {part}" * (part > 0)
+    return f"Column {name!r} has {shown[:60]}{'…' * (len(shown) > 60)} in {place}"
 
 
 def slots_for(names: Sequence[str]) -> dict[str, str]:
