@@ -150,3 +150,12 @@ def test_the_udacity_workbook(capsys, shared_data):
     ]
     arms = run_json(capsys, *command)["metrics"][0]["arms"]
     assert [(arm["n"], arm["observed"]) for arm in arms] == [(17_293, 3785 / 17_293), (17_260, 3423 / 17_260)]
+
+
+@pytest.mark.parametrize(
+    ("text", "line"), [('{"arm": "A", "x": 1}\n{"arm": "B", "x": NaN}\n', 2), ('[{"arm": "A", "x": 1}]', 1)]
+)
+def test_what_is_not_json_lines_is_named_by_its_line(tmp_path, text, line):
+    (tmp_path / "t.json").write_text(text)
+    with pytest.raises(lw.InputError, match=f"not JSON Lines: line {line} "):
+        lw.analyze(tmp_path / "t.json", variant="arm", metrics="x")

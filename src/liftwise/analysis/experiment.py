@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from numbers import Real
 from typing import Unpack
 
 from liftwise import data
 from liftwise.analysis import health
+from liftwise.analysis.checks import Check
 from liftwise.analysis.impact import impact_of
 from liftwise.analysis.metric_result import MetricResult
 from liftwise.analysis.result import Result
@@ -158,9 +160,14 @@ def compare(
         )
     kind = "conversion" if isinstance(batch, CountsBatch) else "mean"
     result = MetricResult(kind, kind, list(named), batch, chosen_model(model), rule, lower_is_better)
-    # Whoever types the totals sees an uneven design, and needs only the alarm.
-    sizes = {name: arm.n for name, arm in result.arms.items()}
-    return Result([result], rule, [c for c in health.sample_ratio(sizes, split) if c.severity == "error"])
+    # A split that is given is checked now, since it may be bad input. Otherwise the check can wait.
+    return Result([result], rule, partial(_alarms, result, None) if split is None else _alarms(result, split))
+
+
+def _alarms(metric: MetricResult, split: health.Split | None) -> list[Check]:
+    """Whoever types the totals sees an uneven design, and needs only the alarm."""
+    sizes = {name: arm.n for name, arm in metric.arms.items()}
+    return [check for check in health.sample_ratio(sizes, split) if check.severity == "error"]
 
 
 def named_metrics(metrics: Metrics) -> dict[str, Metric | str]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
@@ -30,7 +30,7 @@ class Result(Displayed):
         self,
         metrics: Sequence[MetricResult],
         rule: Rule,
-        data_checks: Sequence[Check] = (),
+        data_checks: Sequence[Check] | Callable[[], Sequence[Check]] = (),
         segments: Sequence[Segments] = (),
         impacts: Sequence[Impact] = (),
         inputs: Sequence[PathLike] = (),
@@ -64,7 +64,7 @@ class Result(Displayed):
     @lazy
     def checks(self) -> list[Check]:
         return [
-            *self._data_checks,
+            *(self._data_checks() if callable(self._data_checks) else self._data_checks),
             *(check for metric in self.metrics.values() for check in metric.checks),
         ]
 

@@ -48,7 +48,7 @@ class Rule:
     @property
     def points(self) -> Array:
         """The probabilities at an interval's low end, the median and the high end, as a column."""
-        return np.array([[self.tail], [0.5], [1 - self.tail]])
+        return np.array((self.tail, 0.5, 1 - self.tail))[:, None]
 
     def calls(self, probability: Array) -> Mask:
         """Whether a direction is probable enough for the interval to exclude no effect."""

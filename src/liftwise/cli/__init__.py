@@ -1,6 +1,7 @@
 """The `liftwise` command. It parses, calls and prints."""
 
 import io
+import os
 import sys
 from typing import Annotated
 
@@ -47,3 +48,8 @@ def main(arguments: list[str] | None = None) -> None:
     except InputError as error:
         print(f"liftwise: {error}", file=sys.stderr)
         sys.exit(2)
+    except OSError as error:
+        # Inputs and reports have messages of their own, so this is standard output, such as on a full disk.
+        print(f"liftwise: Cannot write the result: {error.strerror}.", file=sys.stderr, flush=True)
+        # Exiting in the usual way would try to write it once more.
+        os._exit(1)

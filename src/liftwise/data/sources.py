@@ -1,6 +1,7 @@
 """Opens a source of any kind, and turns the readers' failures into messages."""
 
 import atexit
+import json
 import os
 import re
 import shutil
@@ -8,7 +9,7 @@ import sys
 import tempfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -181,11 +182,33 @@ def _file(path: Path, subject: str) -> Path | pl.LazyFrame | Parts:
         magic = file.read(4)
     if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         return Parts(Part(sheet.name, f"sheet {sheet.name!r}", sheet) for sheet in sheets_of(path))
-    if magic.lstrip().startswith((b'{"', b'{ "')):
-        # Every value is read as text: a type guessed from some rows could misread the others.
-        keys = pl.scan_ndjson(path, infer_schema_length=None).collect_schema().names()
-        return pl.scan_ndjson(path, schema=dict.fromkeys(keys, pl.String))
+    if magic.lstrip().startswith((b'{"', b'{ "')) or {".json", ".jsonl", ".ndjson"} & {
+        Path(path.name.removesuffix(".gz")).suffix
+    }:
+        return _json_lines(path, subject)
     return pl.scan_parquet(path, glob=False) if magic == b"PAR1" else path
+
+
+def _json_lines(path: Path, subject: str) -> pl.LazyFrame:
+    """Every value is read as text: a type guessed from some rows could misread the others."""
+    try:
+        keys = pl.scan_ndjson(path, infer_schema_length=None).collect_schema().names()
+    except _QUERY_ERRORS:
+        raise InputError(
+            f"{subject} is not JSON Lines{_first_fault(path)}. Each line must be one JSON object, with "
+            "null and not NaN for a missing value."
+        ) from None
+    return pl.scan_ndjson(path, schema=dict.fromkeys(keys, pl.String))
+
+
+def _first_fault(path: Path) -> str:
+    with open_bytes(path) as file:
+        for number, line in enumerate(file, start=1):
+            with suppress(ValueError, RecursionError):
+                if not line.strip() or isinstance(json.loads(line, parse_constant=int), dict):
+                    continue
+            return f": line {number:,} is {line.strip()[:50].decode(errors='replace')!r}"
+    return ""
 
 
 @cache

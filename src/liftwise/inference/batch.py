@@ -80,13 +80,13 @@ def _check(batch: Batch, names: list[str]) -> None:
     n = batch.n
     rules: list[tuple[Mask, str]] = [
         (
-            (n >= 0) & (n <= MOST_UNITS) & (n == np.rint(n)),
-            f"The number of units must be a whole number from 0 to {MOST_UNITS:.0e}.",
+            (n == np.rint(np.abs(n))) & (n <= MOST_UNITS),
+            "The number of units must be a whole number from 0 to 1e13.",
         )
     ]
     if isinstance(batch, CountsBatch):
         k = batch.successes
-        rules.append(((k >= 0) & (k == np.rint(k)), "Successes must be a count, 0 or more, not a rate."))
+        rules.append((k == np.rint(np.abs(k)), "Successes must be a count, 0 or more, not a rate."))
         rules.append((k <= n, "Successes cannot exceed trials; give the successes first."))
     else:
         # Squares of larger numbers would overflow.

@@ -22,7 +22,8 @@ def interpolated(integrand: Integrand, low: Array, high: Array) -> Integrand:
     Carried values are held to the same tolerance, as a share of their change from end to end.
     """
     middle, half = (high + low) / 2, (high - low) / 2
-    log_density, carried = integrand(np.arange(len(low)), middle + half * lobatto.NODES)
+    # A lone row is passed as a plain number, which NumPy broadcasts in half the time of an array of one.
+    log_density, carried = integrand(np.arange(len(low)).squeeze()[()], middle + half * lobatto.NODES)
     values = log_density[None] if carried is None else np.concatenate([log_density[None], carried])
     roughness = lobatto.roughness(values)
     # Where the log runs to millions, rounding alone spoils the polynomial.
