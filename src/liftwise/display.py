@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -62,8 +62,17 @@ class Displayed:
 
         return frame(as_records(self))
 
+    def to_arviz(self, draws: int = 1000, seed: int = 0) -> Any:
+        """An experiment's posteriors as ArviZ's `DataTree`, with `draws` in each of four chains.
+
+        Each series is drawn from its own marginal posterior, so two series cannot be combined.
+        """
+        from liftwise.views.arviz import data_tree
+
+        return data_tree(self, draws, seed)
+
     def to_csv(self, path: PathLike | None = None, *, inputs: Iterable[PathLike] = ()) -> str:
-        """`to_frame` as CSV in which no text can run as a spreadsheet's formula. Also written to any `path`."""
+        """`to_frame` as CSV in which no text can run as a formula. It is also written to `path`, if given."""
         from liftwise.files import write_whole
         from liftwise.views.tables import csv_text
 

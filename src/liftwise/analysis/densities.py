@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from math import isfinite
 from typing import TYPE_CHECKING, Any, Protocol
@@ -80,7 +81,7 @@ def arm_priors(metric: MetricResult) -> list[Density | None]:
 class Histogram:
     """`heights` are densities over `edges`, of the log of the values if those were asked for.
 
-    `left_out` counts the values that have no log. `fitted` is each arm's model at `points`, if it has a shape.
+    `left_out` counts the values that have no log. `fitted` is each arm's model at `points`, if any.
     """
 
     edges: Array
@@ -92,7 +93,16 @@ class Histogram:
 
 @quiet
 def histogram(source: object, variant: str, column: str, log: bool, metric: MetricResult | None) -> Histogram:
-    cells = data.columns(source, text=[variant], numbers=[column])
+    from liftwise.data.arrays import MOST_ROWS
+
+    try:
+        cells = data.columns(source, text=[variant], numbers=[column])
+    except InputError as error:
+        if f"at most {MOST_ROWS:,} rows" in str(error):
+            raise InputError(
+                f"A histogram reads at most {MOST_ROWS:,} rows. Pass a sample of the table."
+            ) from None
+        raise
     arms, values = cells[variant], cells[column]
     known = np.isfinite(values) & np.array([arm is not None for arm in arms])
     usable = known & (values > 0) if log else known
@@ -101,8 +111,10 @@ def histogram(source: object, variant: str, column: str, log: bool, metric: Metr
             "value above 0, so it has no logs. Leave out log=True" if log else "value. Name another column"
         )
         raise InputError(f"Column {column!r} has no {wanted}.")
-    arms, values = arms[usable], np.log(values[usable]) if log else values[usable]
-    edges = np.histogram_bin_edges(values, min(_MOST_BINS, len(np.unique(values))))
+    arms, raw = arms[usable], values[usable]
+    values, smallest = np.log(raw) if log else raw, min(Counter(arms).values())
+    bins = min(_MOST_BINS, len(np.unique(values)), max(10, int(smallest**0.5)))
+    edges = np.histogram_bin_edges(values, bins)
     points, names = np.linspace(edges[0], edges[-1], 300), sorted(set(arms))
     if metric is not None:
         names = sorted(
@@ -114,6 +126,11 @@ def histogram(source: object, variant: str, column: str, log: bool, metric: Metr
         for name in names:
             normal = Normal(metric.arms[name].posterior.median, metric.sigma.median)
             fitted[name] = _normal_at(points, normal, log, metric.figures.fit.logs)
+    elif metric is not None and metric.kind == "lognormal":
+        for name in names:
+            logs = np.log(raw[(arms == name) & (raw > 0)])
+            if len(np.unique(logs)) > 1:
+                fitted[name] = _normal_at(points, Normal(logs.mean(), logs.std(ddof=1)), log, True)
     return Histogram(edges, heights, int((known & ~usable).sum()), points, fitted)
 
 

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from liftwise.analysis.result import Result
 from liftwise.errors import InputError
-
-if TYPE_CHECKING:
-    from liftwise.analysis.result import Result
 
 # The draws are independent. They come in chains only because ArviZ's diagnostics expect some.
 _CHAINS = 4
 
 
-def data_tree(result: Result, draws: int, seed: int) -> Any:
+def data_tree(result: object, draws: int, seed: int) -> Any:
+    if not isinstance(result, Result):
+        raise InputError(f"A {type(result).__name__} has no draws. Export a result of analyze or compare.")
     if not isinstance(draws, int | np.integer) or not _CHAINS <= draws <= 1_000_000:
         raise InputError(f"The draws in a chain must be a whole number from 4 to 1,000,000; got {draws!r}.")
     try:

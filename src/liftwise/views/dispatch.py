@@ -7,15 +7,17 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from liftwise.analysis import Result, Sensitivity
+from liftwise.analysis.each import Experiments
 from liftwise.errors import InputError
 from liftwise.studies import BaselinePrior, Calibration, LearnedPrior, Monitoring, Plan, ShownPriors
-from liftwise.views import calibration, history, monitoring, planning, priors, text
+from liftwise.views import calibration, groups, history, monitoring, planning, priors, text
 
 if TYPE_CHECKING:
     from liftwise.views.pages.blocks import Page
 
 _TEXT: dict[type, Callable[[Any], str]] = {
     Result: text.result_text,
+    Experiments: groups.experiments_text,
     Sensitivity: priors.sensitivity_text,
     Calibration: calibration.calibration_text,
     Plan: planning.plan_text,
@@ -52,11 +54,12 @@ def as_records(result: Any) -> list[dict[str, Any]]:
 
 def as_page(result: object, course: Monitoring | None = None) -> Page:
     from liftwise.analysis.many import Many
-    from liftwise.views.pages import experiment, priors, studies
+    from liftwise.views.pages import batches, experiment, priors, studies
 
     pages: dict[type, Callable[[Any], Page]] = {
         Result: experiment.result_page,
-        Many: experiment.many_page,
+        Many: batches.many_page,
+        Experiments: batches.experiments_page,
         Sensitivity: priors.sensitivity_page,
         Calibration: studies.calibration_page,
         Plan: studies.plan_page,

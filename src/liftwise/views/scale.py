@@ -10,17 +10,18 @@ from math import ceil, expm1, floor, isfinite, isnan, log1p, log10
 _FURTHEST = (-0.999, 999.0)
 # Past this ratio between its ends, halving and doubling must look equally large.
 _WIDEST_LINEAR = 5.0
-_RATIO_TICKS = (
-    (0.1, 0.25, 0.5, 1, 2, 4, 10),
-    (0.01, 0.1, 1 / 3, 1, 3, 10, 100),
-    (0.001, 0.01, 0.1, 1, 10, 100, 1000),
-    (0.001, 0.01, 1, 100, 1000),
-)
+# The ratios to mark, by the most powers of ten that the axis spans.
+_RATIO_TICKS = {
+    1.7: (0.05, 0.1, 0.25, 0.5, 1, 2, 4, 10, 20),
+    2.3: (0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100),
+    4.6: (0.001, 0.01, 0.1, 1, 10, 100, 1000),
+    7.0: (0.01, 1, 100),
+}
 
 
 @dataclass(frozen=True)
 class Scale:
-    """`unit` is "lift", "rate", "points" (a difference of rates) or "plain". `log` spaces by log(1 + lift)."""
+    """`unit` is "lift", "rate", "points" (a difference of rates) or "plain". `log` is for wide lifts."""
 
     low: float
     high: float
@@ -52,11 +53,10 @@ class Scale:
     def ticks(self) -> list[tuple[float, str]]:
         """Round values with their labels, few enough for a phone."""
         if self.log:
-            for ratios in _RATIO_TICKS:
-                values = [ratio - 1.0 for ratio in ratios if self.low <= ratio - 1 <= self.high]
-                if self.position(ratios[4] - 1) - self.position(ratios[3] - 1) > 0.14 or len(values) < 3:
-                    break
-            return [(x, f"×{1 + x:,.0f}" if x > 2 else self._label(x, int(x < -0.995))) for x in values]
+            decades = log10((1 + self.high) / (1 + self.low))
+            ratios = next(ratios for widest, ratios in _RATIO_TICKS.items() if decades <= widest)
+            values = [ratio - 1.0 for ratio in ratios if self.low <= ratio - 1 <= self.high]
+            return [(x, f"×{1 + x:,.0f}" if x >= 1 else self._label(x, int(x < -0.995))) for x in values]
         rough = (self.high - self.low) / 5.5
         power = floor(log10(rough))
         step = next(size * 10.0**power for size in (1, 2, 5, 10) if size * 10.0**power >= rough)

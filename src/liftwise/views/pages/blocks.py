@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from liftwise.analysis.checks import Check
     from liftwise.views.pages.forest import Forest
 
-Tone = Literal["good", "bad", "neutral", "invalid"]
+Tone = Literal["good", "neutral", "invalid"]
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ class Page:
         return sorted(found, key=lambda check: check.severity != "error")
 
 
-TONES: dict[str, Tone] = {"ship": "good", "keep_control": "bad", "invalid": "invalid"}
+TONES: dict[str, Tone] = {"ship": "good", "invalid": "invalid"}
 
 
 def paragraphs(text: str) -> list[str]:

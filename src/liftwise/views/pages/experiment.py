@@ -3,26 +3,24 @@
 from __future__ import annotations
 
 from functools import partial
-from itertools import groupby
 from math import isfinite, isnan
 from typing import TYPE_CHECKING
 
 from liftwise.analysis.what_if import at_other_widths
-from liftwise.phrases import chance, counted, lift, number, plain, share
+from liftwise.phrases import NO_LIMIT, chance, counted, lift, number, plain, share
 from liftwise.views import text
 from liftwise.views.pages.blocks import TONES, Chart, Findings, Page, Section, Table, Tile, split_answer
-from liftwise.views.pages.forest import Estimate, Forest, Line, Stop, verdict_word
+from liftwise.views.pages.forest import Estimate, Forest, Line, Stop
 from liftwise.views.pages.reproduction import reproduction
+from liftwise.views.pages.segments import segment_sections
 from liftwise.views.plots import densities
 
 if TYPE_CHECKING:
-    from liftwise.analysis.many import Many
     from liftwise.analysis.metric_result import Effect, MetricResult
     from liftwise.analysis.result import Result
 
 # With more metrics than this, all but the primary one start folded.
 _MOST_OPEN = 4
-_MOST_ROWS = 20
 
 
 def result_page(result: Result) -> Page:
@@ -48,7 +46,7 @@ def result_page(result: Result) -> Page:
         summary=[
             Section("Effects", [forest], f"against {plain(result.control)}"),
             *_impacts(result),
-            *_segments(result),
+            *segment_sections(result),
         ],
         details=partial(_details, result),
         checks=result.checks,
@@ -78,47 +76,22 @@ def _impacts(result: Result) -> list[Section]:
     return [Section("Impact", [Table(header, rows)], subtitle)] if rows else []
 
 
-def _segments(result: Result) -> list[Section]:
-    """The primary metric's segments are open. Looking through all the others invites false findings."""
-    sections = []
-    for (metric, by), found in groupby(result.segments, lambda each: (each.metric, each.by)):
-        lines, role = [], result.metrics[metric].role
-        for each in found:
-            finding = (
-                "the lift differs between segments"
-                if each.differs
-                else "no clear difference between segments"
-            )
-            finding = "too few data to compare segments" if isnan(each.p_value) else finding
-            for segment in each.segments:
-                points = (segment.low, segment.median, segment.high)
-                low, middle, high = (lift(x, (segment.high - segment.low) / 2) for x in points)
-                cells = [middle, f"{low} to {high}", chance(segment.prob_better)]
-                estimate = Estimate(points, cells, segment.verdict, verdict_word(segment.verdict, role))
-                note = counted(segment.n, "unit")
-                lines.append(Line(each.arm, finding, segment.name, estimate, note=note))
-        note = "Each segment's lift is pulled towards the others', as far as its own data are noisy."
-        folded = metric != next(iter(result.metrics)) or len(lines) > 2 * _MOST_ROWS
-        sections.append(
-            Section(
-                "Segments", [Forest(lines, share(result.level)), note], plain(f"{metric} by {by}"), folded
-            )
-        )
-    return sections
-
-
 def _tiles(effect: Effect) -> list[Tile]:
     if isnan(effect.prob_better):
         return []
     metric, arm = effect.metric, plain(effect.arm)
     estimate, interval, better = text.estimate_cells(effect)
     rule, name = metric.figures.rule, plain(metric.name)
+    interval = f"{share(rule.level)} interval: {interval}"
+    low, _, high = effect.spelled()
+    if high == NO_LIMIT:
+        estimate, interval = f"at least {low}", f"The {share(rule.level)} interval has no useful upper end"
     worse = "falls short of the margin" if rule.margin else "is worse"
     return [
         Tile(
             f"{'Lift' if effect.has_lift else 'Difference'} in {name}",
             estimate,
-            f"{share(rule.level)} interval: {interval}",
+            interval,
         ),
         Tile(
             f"Chance that {arm} {'beats the margin' if rule.margin else 'is better'}",
@@ -128,7 +101,7 @@ def _tiles(effect: Effect) -> list[Tile]:
         Tile(
             f"Risk of shipping {arm}",
             text._loss(effect),
-            f"The loss in {name} to expect, counting gains as zero",
+            f"Expected loss in {name}, not offset by any gain",
         ),
     ]
 
@@ -137,7 +110,7 @@ def _stops(result: Result) -> list[Stop]:
     stops = []
     for each in at_other_widths(result):
         width = f"{each.width:g} times as wide" if each.width > 1 else f"{each.width:g} of the width"
-        label = str(each.prior) + f", {width}" * (
+        label = str(each.metrics[0].prior) + f", {width}" * (
             isfinite(each.width) and not each.chosen and each.width != 1
         )
         effects = [
@@ -180,7 +153,8 @@ def _metric_section(result: Result, metric: MetricResult, folded: bool) -> Secti
     charts = [
         Chart(
             "The effect",
-            f"The posterior joins the prior with the data. Its {interval} is shaded.",
+            f"The posterior joins the prior with the data, and its {interval} is shaded. A tall prior "
+            "is drawn lower, to fit.",
             partial(densities.posterior, metric),
             height,
         ),
@@ -210,6 +184,9 @@ def _settings(result: Result) -> list[tuple[str, str]]:
         said += f" Better means beating a lift of {lift(metric.figures.sign * margin, abs(margin))}." * bool(
             margin
         )
+        said += " The lift is that of the geometric mean." * metric.figures.fit.logs
+        if metric.sigma is not None:
+            said += f" Shared sd: {number(metric.sigma.median, metric.sigma.high - metric.sigma.low)}."
         models.setdefault(plain(said), []).append(plain(metric.name))
     rule = (
         f"Intervals hold {share(result.level)}. A lift within ±{share(result.rule.rope)} is too small to "
@@ -219,29 +196,3 @@ def _settings(result: Result) -> list[tuple[str, str]]:
         *(("Model" if len(models) == 1 else ", ".join(names), said) for said, names in models.items()),
         ("Rule", rule),
     ]
-
-
-def many_page(many: Many) -> Page:
-    frame = many.to_frame()
-    counts = dict(frame["verdict"].value_counts().iter_rows())
-    rows = [
-        [
-            str(index),
-            *(
-                lift(row[f"lift_{name}"]) if row[f"lift_{name}"] is not None else "n/a"
-                for name in ("median", "low", "high")
-            ),
-            "n/a" if row["prob_better"] is None else chance(row["prob_better"]),
-            row["verdict"],
-        ]
-        for index, row in enumerate(frame.head(_MOST_ROWS).iter_rows(named=True))
-    ]
-    table = Table(["test", "lift", "low", "high", "chance better", "verdict"], rows)
-    return Page(
-        kind="Many experiments",
-        headline=counted(len(many), "test"),
-        answer="",
-        tone="neutral",
-        tiles=[Tile(verdict.capitalize(), f"{count:,}") for verdict, count in sorted(counts.items())],
-        summary=[Section("Tests", [table], f"the first {_MOST_ROWS}" * (len(many) > _MOST_ROWS))],
-    )

@@ -58,7 +58,9 @@ class Line:
     def of(cls, group: str, traits: str, name: str, effect: Effect, *, alone: bool = False) -> Line:
         flat = effect.data_alone if alone and effect.data_alone is not effect else None
         unit = effect_unit(effect.has_lift, effect.metric.kind)
-        return cls(group, traits, name, Estimate.of(effect), unit, flat and Estimate.of(flat, effect))
+        return cls(
+            group, traits, name, Estimate.of(effect), unit, Estimate.of(flat, effect) if flat else None
+        )
 
 
 @dataclass(frozen=True)

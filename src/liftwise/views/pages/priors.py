@@ -36,10 +36,9 @@ def sensitivity_page(result: Sensitivity) -> Page:
 def shown_page(result: ShownPriors) -> Page:
     said = paragraphs(repr(replace(result, priors=[replace(each, update=None) for each in result.priors])))
     names = [plain(each.model.prior) for each in result.priors]
-    left = min(0.3 + 0.075 * max(map(len, names)), 2.4)
     caption = "The lift that each prior expects before any data."
     charts = [
-        Chart("Implied lift", caption, partial(intervals.implied_lifts, result), 1.3 + 0.4 * len(names), left)
+        Chart("Implied lift", caption, partial(intervals.implied_lifts, result), 1.3 + 0.7 * len(names))
     ]
     rows = [
         [

@@ -16,6 +16,7 @@ from liftwise.views.pages.blocks import (
     Section,
     Table,
     Tile,
+    Tone,
     paragraphs,
     split_answer,
 )
@@ -47,7 +48,7 @@ def calibration_page(result: Calibration) -> Page:
         2.2,
         0.95,
     )
-    tone = "neutral" if result.procedure.calls == "loss" else "good" if result.holds else "invalid"
+    tone: Tone = "neutral" if result.procedure.calls == "loss" else "good" if result.holds else "invalid"
     return Page(
         "A/A tests",
         headline,

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 _LINES: dict[str, dict[str, Any]] = {
     "prior": {"color": style.GREY, "linestyle": ":", "linewidth": 1.6},
-    "data alone": {"color": style.ORANGE, "linestyle": "--", "linewidth": 1.4},
+    "data alone": {"color": style.ORANGE, "linestyle": "--", "linewidth": 1.4, "zorder": 3},
     "posterior": {"color": style.BLUE, "linewidth": 1.8},
 }
 # The share of a row's height that its tallest curve takes. The name goes above.
@@ -59,7 +59,7 @@ def posterior(of: Result | MetricResult | Effect, *, ax: Axes | None = None) -> 
     prior, rows = densities.effect_prior(metric), []
     for effect in effects:
         alone = None if effect.data_alone in (None, effect) else effect.data_alone
-        rows.append(_Row(effect.arm, prior, alone and shown(alone, effect), shown(effect)))
+        rows.append(_Row(effect.arm, prior, shown(alone, effect) if alone else None, shown(effect)))
     unit = effect_unit(effects[0].has_lift, metric.kind)
     label = EFFECT_NAMES[unit] + " (lower is better)" * metric.lower_is_better
     return _ridges(ax, rows, unit, label, zero=True)
@@ -69,7 +69,7 @@ def arms(of: Result | MetricResult, *, ax: Axes | None = None) -> Axes:
     """Each arm's rate or mean. An arm with a prior of its own also shows that, and the data alone."""
     metric = _metric(of)
     rows = [
-        _Row(name, prior, prior and metric.data_alone.arms[name].posterior, arm.posterior)
+        _Row(name, prior, metric.data_alone.arms[name].posterior if prior else None, arm.posterior)
         for (name, arm), prior in zip(metric.arms.items(), densities.arm_priors(metric), strict=True)
     ]
     if metric.kind == "conversion":
@@ -103,7 +103,7 @@ def histogram(
     fitted: Result | MetricResult | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """The units' values, or their logs, by arm. `fitted` adds the model, if it has a shape (`sigma=`)."""
+    """The units' values, or their logs, by arm. `fitted` adds a log-normal or shared-σ model's curves."""
     found = densities.histogram(source, variant, column, log, None if fitted is None else _metric(fitted))
     ax, entries = style.axes(ax), {}
     for index, (name, heights) in enumerate(found.heights.items()):
@@ -149,7 +149,9 @@ def _points(scale: Scale, each: Density) -> Any:
         even = np.geomspace(1 + scale.low, 1 + scale.high, 90) - 1
     shares = (1 - np.cos(np.linspace(0.06, np.pi - 0.06, 50))) / 2
     points = np.unique(np.concatenate([even, each.quantile(shares)]))
-    return points[(points >= scale.low) & (points <= scale.high) & (points != 0)]
+    # A point mass at no effect has no height, and is drawn apart.
+    apart = np.abs(points) > 1e-6 * min(scale.high - scale.low, 1.0 if scale.log else np.inf)
+    return points[(points >= scale.low) & (points <= scale.high) & apart]
 
 
 def _heights(scale: Scale, each: Density, points: Any) -> Any:
@@ -173,7 +175,7 @@ def _ridges(ax: Axes | None, rows: Sequence[_Row], unit: str, label: str, *, zer
         for row in rows:
             quartiles = [] if row.prior is None else row.prior.quantile([0.25, 0.75]).tolist()
             ends += quartiles if quartiles and quartiles[1] - quartiles[0] < max(ends) - min(ends) else []
-    scale, entries = Scale.around(ends, unit, zero=zero), {}
+    scale, entries = Scale.around(ends, unit, zero=zero), dict[str, Any]()
     style.use_scale(ax, scale, label)
     for index, row in enumerate(rows):
         entries |= _ridge(ax, scale, row, -index)
@@ -190,20 +192,21 @@ def _ridge(ax: Axes, scale: Scale, row: _Row, floor: float) -> dict[str, Any]:
     for name, each in row.curves().items():
         points = _points(scale, each)
         curves[name] = points, _heights(scale, each, points)
-    peaks = {name: heights.max(initial=0.0) for name, (_, heights) in curves.items()}
+    # With no events, a rate's density has no bound at 0. Its height is judged from a little way in.
+    edge = scale.high / 100 if scale.unit == "rate" and scale.low == 0 else -np.inf
+    peaks = {name: heights[points > edge].max(initial=0.0) for name, (points, heights) in curves.items()}
+    peaks = {name: min(3 * peak, curves[name][1].max(initial=0.0)) for name, peak in peaks.items()}
     own = max((peak for name, peak in peaks.items() if name != "prior"), default=0.0)
-    # A much narrower prior runs off the top, so that it does not flatten the posterior.
-    top = (peaks["prior"] if own < peaks.get("prior", 0) < 1.5 * own else own) or 1.0
-    lines, title = {}, plain(row.name)
+    # A narrower prior is drawn lower than it is, so that it does not flatten the posterior.
+    top = own or 1.0
+    lines, title = {}, style.short(row.name)
     for name, (points, heights) in curves.items():
-        heights = floor + _HEIGHT * heights / top
-        (lines[name],) = ax.plot(
-            points, np.where(heights > floor + 1.05 * _HEIGHT, np.nan, heights), **_LINES[name]
-        )
+        heights = np.minimum(heights / max(top, peaks[name]), 1)
+        (lines[name],) = ax.plot(points, floor + _HEIGHT * heights, **_LINES[name])
     if (found := row.posterior) and "posterior" in curves:
         inside = curves["posterior"][0]
         inside = np.unique(np.clip(inside, scale.clipped(found.low), scale.clipped(found.high)))
-        heights = floor + _HEIGHT * _heights(scale, found, inside) / top
+        heights = floor + _HEIGHT * np.minimum(_heights(scale, found, inside) / top, 1)
         ax.fill_between(inside, floor, heights, color=style.BLUE, alpha=0.18, linewidth=0)
         for end, marker in ((found.low, "<"), (found.high, ">")):
             if end != scale.clipped(end):
@@ -212,5 +215,7 @@ def _ridge(ax: Axes, scale: Scale, row: _Row, floor: float) -> dict[str, Any]:
             ax.plot([0, 0], [floor, floor + _HEIGHT], color=style.BLUE, linewidth=3)
             title += f": {chance(found.cdf(0.0) - found.cdf(-1e-300))} at exactly no effect"
     ax.axhline(floor, color=style.GREY, linewidth=0.6, alpha=0.5)
-    ax.text(0, floor + _HEIGHT, title, va="bottom", transform=ax.get_yaxis_transform(), **style.AS_TYPED)
+    ax.text(
+        0, floor + _HEIGHT + 0.02, title, va="bottom", transform=ax.get_yaxis_transform(), **style.AS_TYPED
+    )
     return lines

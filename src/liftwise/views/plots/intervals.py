@@ -43,13 +43,19 @@ def sensitivity(of: Effect | Sensitivity, *, ax: Axes | None = None) -> Axes:
 def implied_lifts(priors: ShownPriors, *, ax: Axes | None = None) -> Axes:
     """The lifts that several priors expect, side by side."""
     each = style.expect(priors, ShownPriors, "the result of lw.show_prior").priors
-    ax, scale = style.axes(ax, len(each)), Scale.around([x for one in each for x in one.lifts], "lift")
+    ax, scale = style.axes(ax, 2 * len(each)), Scale.around([x for one in each for x in one.lifts], "lift")
     entries = {}
     for row, (lowest, low, middle, high, highest) in enumerate(one.lifts for one in each):
         entries["95%"] = _bar(ax, scale, -row, lowest, highest, style.BLUE, 1.4)
         entries["even odds"] = _bar(ax, scale, -row, low, high, style.BLUE, 7)
         (entries["median"],) = ax.plot(scale.clipped(middle), -row, "|", color=style.ORANGE, ms=14, mew=2)
-    return _finish(ax, scale, [str(one.model.prior) for one in each], "lift before any data", entries)
+        name = style.short(str(each[row].model.prior))
+        ax.text(0, 0.2 - row, name, va="bottom", transform=ax.get_yaxis_transform(), **style.AS_TYPED)
+        ax.plot([0, 0], [-row - 0.2, -row + 0.2], color=style.GREY, linewidth=0.8, zorder=1)
+    ax.set(yticks=[], ylim=(0.6 - len(each), 0.7))
+    style.use_scale(ax, scale, "lift before any data")
+    style.legend(ax, entries)
+    return ax
 
 
 def _effects(ax: Axes | None, names: Sequence[str], effects: Sequence[Effect]) -> Axes:
@@ -65,7 +71,12 @@ def _effects(ax: Axes | None, names: Sequence[str], effects: Sequence[Effect]) -
         _bar(ax, scale, -row, each.low, each.high, colour, 2.2)
         (entries[effect.verdict],) = ax.plot(scale.clipped(each.median), -row, marker, color=colour)
     label = f"{EFFECT_NAMES[unit]}, {share(first.metric.figures.rule.level)} interval"
-    return _finish(ax, scale, names, label, entries)
+    ax.axvline(0, color=style.GREY, linewidth=0.8, zorder=1)
+    style.use_scale(ax, scale, label)
+    style.name_rows(ax, names)
+    if entries:
+        style.legend(ax, entries)
+    return ax
 
 
 def _bar(ax: Axes, scale: Scale, y: float, low: float, high: float, colour: str, width: float) -> Any:
@@ -75,12 +86,3 @@ def _bar(ax: Axes, scale: Scale, y: float, low: float, high: float, colour: str,
         if end != drawn:
             ax.plot(drawn, y, marker, color=colour, clip_on=False)
     return ax.plot(ends, [y, y], color=colour, linewidth=width, solid_capstyle="butt")[0]
-
-
-def _finish(ax: Axes, scale: Scale, names: Sequence[str], label: str, entries: dict[str, Any]) -> Axes:
-    ax.axvline(0, color=style.GREY, linewidth=0.8, zorder=1)
-    style.use_scale(ax, scale, label)
-    style.name_rows(ax, names)
-    if entries:
-        style.legend(ax, entries)
-    return ax

@@ -94,7 +94,7 @@ def over_time(result: Monitoring, *, arm: str | None = None, ax: Axes | None = N
     entries = {}
     for name, index in chosen.items():
         colour, dash = (each[(index + 1) % len(each)] for each in (style.ARM_COLOURS, style.DASHES))
-        low, middle, high = np.clip(courses[:, index].T, scale.low, scale.high)
+        low, middle, high = np.minimum(courses[:, index].T, 1e6 * abs(scale.high - scale.low))
         ax.fill_between(times, low, high, color=colour, alpha=0.16, linewidth=0)
         (entries[name],) = ax.plot(
             times, middle, color=colour, linestyle=dash, marker="." if len(looks) < 32 else ""

@@ -44,6 +44,12 @@ def axes(ax: Axes | None, rows: int = 0) -> Axes:
     return ax
 
 
+def short(name: str, most: int = 44) -> str:
+    """A name that is too long for a plot keeps both ends, where such names differ."""
+    text = plain(name)
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
+
+
 def verdict_style(verdict: str | None) -> tuple[str, str]:
     return VERDICT_STYLES.get(verdict or "", _UNDECIDED)
 
@@ -55,14 +61,14 @@ def use_scale(ax: Axes, scale: Scale, label: str, along: Literal["x", "y"] = "x"
     axis = ax.xaxis if along == "x" else ax.yaxis
     axis.set_ticks(*zip(*scale.ticks(), strict=True))
     getattr(ax, f"set_{along}lim")(scale.low, scale.high)
-    axis.set_label_text(label + " (log scale)" * scale.log, **AS_TYPED)
+    axis.set_label_text(label + ", on a log scale" * scale.log, **AS_TYPED)
     if along == "y":
         ax.grid(axis="y", color=GREY, alpha=0.2, linewidth=0.6)
 
 
 def name_rows(ax: Axes, names: Sequence[str]) -> None:
     """Row i is at height −i."""
-    ax.set_yticks([-row for row in range(len(names))], [plain(name) for name in names], **AS_TYPED)
+    ax.set_yticks([-row for row in range(len(names))], [short(name) for name in names], **AS_TYPED)
     ax.set_ylim(0.4 - len(names), 0.6)
 
 
@@ -83,7 +89,7 @@ def legend(ax: Axes, entries: dict[str, Any]) -> None:
     )
     # Set afterwards, since a legend drops labels that begin with an underscore.
     for text, name in zip(box.get_texts(), entries, strict=True):
-        text.set(text=plain(name), **AS_TYPED)
+        text.set(text=short(name, 28), **AS_TYPED)
 
 
 def say_empty(ax: Axes) -> Axes:

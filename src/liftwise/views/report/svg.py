@@ -30,7 +30,6 @@ _DRAWING = Lock()
 def svg(chart: Chart, name: str) -> str:
     """`name` keeps this chart's ids apart from the others' on the page."""
     import matplotlib
-    from matplotlib.backends.backend_svg import FigureCanvasSVG
     from matplotlib.figure import Figure
 
     defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
@@ -46,7 +45,7 @@ def svg(chart: Chart, name: str) -> str:
             1 - (_TOP + _BOTTOM) / height,
         )
         chart.draw(ax=figure.add_axes(box, facecolor="none"))
-        FigureCanvasSVG(figure).print_svg(out, metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
+        figure.savefig(out, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
     text = out.getvalue()
     body = re.sub(r"<style.*?</style>", "", text[text.index(">", text.index("<svg")) + 1 :], flags=re.DOTALL)
     # Text has its angle brackets escaped, so only markup is rewritten.
