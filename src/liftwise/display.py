@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -15,6 +16,13 @@ if TYPE_CHECKING:
 
 
 class Displayed:
+    _inputs: tuple[Path, ...] = ()
+
+    def read_from(self, *paths: Path) -> Self:
+        """Remember the files that this result came from, so that no output of its replaces them."""
+        vars(self)["_inputs"] = (*self._inputs, *(path.absolute() for path in paths))
+        return self
+
     def __repr__(self) -> str:
         from liftwise.views.dispatch import as_text
 
@@ -38,14 +46,14 @@ class Displayed:
 
         Args:
             call: The command or code that made this result, to be shown as the way to reproduce it.
-            inputs: Files that must not be overwritten.
+            inputs: Further files that must not be overwritten, besides those that were read.
             course: The result of `monitor` on the same experiment, to add its course over time.
         """
         from liftwise.files import output_path, write_whole
         from liftwise.views.dispatch import as_page
         from liftwise.views.report.html import document
 
-        target = output_path(path, inputs)
+        target = output_path(path, [*self._inputs, *_listed(inputs)])
         return write_whole(target, document(as_page(self, course), call).encode())
 
     def to_markdown(self) -> str:
@@ -79,5 +87,9 @@ class Displayed:
         text = csv_text(self.to_frame())
         if path is not None:
             # Without the byte order mark, Excel reads UTF-8 as a local code page.
-            write_whole(path, text.encode("utf-8-sig"), inputs)
+            write_whole(path, text.encode("utf-8-sig"), [*self._inputs, *_listed(inputs)])
         return text
+
+
+def _listed(paths: PathLike | Iterable[PathLike]) -> Iterable[PathLike]:
+    return [paths] if isinstance(paths, str | os.PathLike) else paths

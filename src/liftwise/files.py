@@ -24,7 +24,7 @@ def output_path(path: PathLike, inputs: Iterable[PathLike] = ()) -> Path:
             raise InputError(f"Cannot write {name!r}: its folder does not exist. Create the folder first.")
     except OSError as error:
         raise _refused(name, error) from None
-    for source in [inputs] if isinstance(inputs, str | os.PathLike) else inputs:
+    for source in inputs:
         with suppress(OSError):
             if target.samefile(Path(source).expanduser()):
                 raise InputError(f"Cannot write {name!r}: it is an input. Give the output another name.")

@@ -153,3 +153,17 @@ def test_compare_many_keeps_shapes_and_goes_on_past_what_it_cannot_estimate():
     assert lw.compare_many(lw.Counts([], []), lw.Counts([], [])).prob_better.shape == (0,)
     with pytest.raises(lw.InputError, match="'treatment' at index 1"):
         lw.compare_many(lw.Counts(1, 9), lw.Counts([1, 10], 9))
+
+
+def test_no_output_replaces_the_file_that_was_read(tmp_path):
+    file = tmp_path / "rows.csv"
+    lw.demo_data()[:2000].write_csv(file)
+    before = file.read_bytes()
+    for result in (
+        lw.analyze(file, variant="arm", metrics="revenue"),
+        lw.aa(file, metric="revenue", runs=10),
+    ):
+        for write in (result.report, result.to_csv):
+            with pytest.raises(lw.InputError, match="it is an input"):
+                write(file)
+    assert file.read_bytes() == before

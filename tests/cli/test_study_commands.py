@@ -197,3 +197,22 @@ def test_bad_input_exits_with_2_and_the_cause(capsys, command, message):
     status, out, error = run(capsys, *command.split())
     assert (status, out) == (2, "")
     assert message in error
+
+
+@pytest.mark.parametrize(
+    ("command", "shows"),
+    [
+        ("demo", "2026-03-15"),
+        ("analyze visitors.csv --variant arm --metric purchased --time day", "2026-03-15"),
+        ("analyze --plan experiment.toml --time day", "2026-03-15"),
+        ("analyze daily.csv --variant arm --successes orders --trials visits --each day", "14 experiments"),
+        ("aa --rate 0.1 --n 1000", "A/A"),
+        ("plan --rate 0.1 --lift 0.1", "power"),
+        ("monitor visitors.csv --variant arm --time day --metric revenue", "waiting"),
+        ("prior show beta(10,90)", "100 units"),
+        ("prior baseline daily.csv --successes orders --trials visits", "recipe"),
+    ],
+)
+def test_every_command_writes_a_report(capsys, tmp_path, command, shows):
+    assert run(capsys, *command.split(), "--report", tmp_path / "out.html")[0] == 0
+    assert shows in (tmp_path / "out.html").read_text()

@@ -14,6 +14,8 @@ from liftwise.analysis.health import sample_ratio
 from liftwise.analysis.many import Many
 from liftwise.analysis.result import SCHEMA
 from liftwise.analysis.rule import Rule
+from liftwise.data import paths_of
+from liftwise.display import Displayed
 from liftwise.inference.batch import stack
 from liftwise.inference.models import Model, chosen_model
 from liftwise.metrics.sums import Sum
@@ -26,7 +28,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Experiments:
+class Experiments(Displayed):
     """`table` has a row for each experiment, metric and treated arm that has units."""
 
     table: polars.DataFrame
@@ -44,11 +46,6 @@ class Experiments:
         ]
         head = {"schema": SCHEMA, "control": self.control, "level": self.level}
         return head | {"experiments": rows, "checks": [asdict(check) for check in self.checks]}
-
-    def __repr__(self) -> str:
-        from liftwise.views.groups import experiments_text
-
-        return experiments_text(self)
 
 
 def analyze_each(
@@ -125,4 +122,4 @@ def analyze_each(
         )
         checks.append(Check("sample_ratio", "warning", None, message))
     rows = pl.concat(frames).sort("place", maintain_order=True).drop("place")
-    return Experiments(rows, tally.arms[first], float(level), checks)
+    return Experiments(rows, tally.arms[first], float(level), checks).read_from(*paths_of(source))

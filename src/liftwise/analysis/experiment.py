@@ -107,8 +107,9 @@ def analyze(
     )
     effects = results[0].effects.values()
     impacts = [] if traffic is None else [impact_of(effect, primary.metric, traffic) for effect in effects]
-    inputs = data.paths_of(source) + data.paths_of(table.get("outcomes"))
-    return Result(results, rule, findings, segments, impacts, inputs)
+    return Result(results, rule, findings, segments, impacts).read_from(
+        *data.paths_of(source, table.get("outcomes"))
+    )
 
 
 def _guardrail_rules(guardrails: Mapping[str, float], primary: str, rule: Rule) -> dict[str, Rule]:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from liftwise.analysis.figures import Figures
 from liftwise.analysis.rule import Rule
+from liftwise.display import Displayed
 from liftwise.inference.arrays import Array, Index
 from liftwise.inference.batch import Batch, select, stack
 from liftwise.inference.fit import fit
@@ -85,7 +86,7 @@ def _headline(figures: Figures) -> dict[str, NDArray[Any]]:
     return _chances(figures) | {"lift": lift, "verdict": figures.verdict}
 
 
-class Many:
+class Many(Displayed):
     """The figures of `Effect`, each an array in the shape of the input. An undefined figure is NaN.
 
     Figures are computed when first read, the cheap ones together and each costly one in a pass of its own.

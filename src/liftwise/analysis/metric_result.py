@@ -82,9 +82,11 @@ class MetricResult:
         figures = self.figures
         batch = figures.batch if batch is None else batch
         changed = replace(figures.rule, **rule)
-        return MetricResult(
+        other = MetricResult(
             self.name, self.kind, list(self.arms), batch, model, changed, self.lower_is_better
         )
+        other.description, other.role = self.description, self.role
+        return other
 
     @lazy
     def data_alone(self) -> MetricResult:

@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 
     from liftwise.analysis.impact import Impact
     from liftwise.analysis.segments import Segments
-    from liftwise.files import PathLike
 
 SCHEMA = 1
 
@@ -33,9 +32,7 @@ class Result(Displayed):
         data_checks: Sequence[Check] | Callable[[], Sequence[Check]] = (),
         segments: Sequence[Segments] = (),
         impacts: Sequence[Impact] = (),
-        inputs: Sequence[PathLike] = (),
     ) -> None:
-        self._inputs = tuple(inputs)
         self.segments, self.impacts = list(segments), list(impacts)
         self.metrics = {metric.name: metric for metric in metrics}
         self.control = next(iter(metrics[0].arms))

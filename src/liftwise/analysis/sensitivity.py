@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from liftwise.display import Displayed
 from liftwise.errors import InputError
-from liftwise.inference.models import Independent
 from liftwise.inference.priors import Flat, Prior
 
 if TYPE_CHECKING:
-    from liftwise.analysis.metric_result import Effect
+    from liftwise.analysis.metric_result import Effect, MetricResult
 
 # Multiples of the chosen prior's width.
 _WIDTHS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
@@ -59,34 +58,37 @@ class Sensitivity(Displayed):
         return {**names, "variants": variants, "changes": [asdict(change) for change in self.changes]}
 
 
+def widened(metric: MetricResult, width: float) -> MetricResult | None:
+    """The metric with its prior `width` times as wide, or flat for an infinite width. None if there is none.
+
+    A flat prior has no width, so the model's default prior is widened instead, if it has a proper one.
+    """
+    family, others = type(metric.model), {"baseline": metric.model.baseline, "sigma": metric.model.sigma}
+    prior = metric.under(family(**others)).prior if isinstance(metric.prior, Flat) else metric.prior
+    if isinstance(prior, Flat) or isnan(next(iter(metric.effects.values())).prob_better):
+        return None
+    try:
+        return metric.under(family(prior.widened(width) if isfinite(width) else Flat(), **others))
+    except InputError:
+        # A Beta cannot be widened without end, and a prior off centre may come to exclude 0.
+        return None
+
+
 def sensitivity(effect: Effect) -> Sensitivity:
-    """A flat prior has no width, so the default prior's is varied instead."""
-    metric, model = effect.metric, effect.metric.model
-    chosen = metric.prior
-    if isinstance(chosen, Flat) and not isinstance(model, Independent):
-        chosen = metric.under(type(model)(baseline=model.baseline, sigma=model.sigma)).prior
+    def under(width: float) -> Variant:
+        varied = widened(effect.metric, width) or effect.metric
+        return Variant(width, varied.prior, varied.effects[effect.arm])
 
-    def under(width: float, prior: Prior) -> Variant:
-        varied = metric.under(type(model)(prior, baseline=model.baseline, sigma=model.sigma))
-        return Variant(width, prior, varied.effects[effect.arm])
-
-    variants = []
-    for width in () if isinstance(chosen, Flat) or isnan(effect.prob_better) else _WIDTHS:
-        try:
-            variants.append(under(width, chosen.widened(width)))
-        except InputError:
-            # A Beta cannot be widened without end, and a prior off centre may come to exclude 0.
-            continue
+    variants = [each for each in map(under, _WIDTHS) if each.effect is not effect]
     changes = []
     for narrow, wide in pairwise(variants):
         while narrow.effect.verdict != wide.effect.verdict:
             below, above = narrow, wide
             while above.width > 1.005 * below.width:
-                width = sqrt(below.width * above.width)
-                middle = under(width, chosen.widened(width))
+                middle = under(sqrt(below.width * above.width))
                 below, above = (
                     (middle, above) if middle.effect.verdict == below.effect.verdict else (below, middle)
                 )
             changes.append(Change(above.width, str(above.prior), below.effect.verdict, above.effect.verdict))
             narrow = above
-    return Sensitivity(effect, [*variants, under(float("inf"), Flat())], changes)
+    return Sensitivity(effect, [*variants, under(float("inf"))], changes)

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from math import inf, isnan
+from math import inf
 
 from liftwise.analysis.decision import Decision, decide
 from liftwise.analysis.metric_result import MetricResult
 from liftwise.analysis.result import Result
-from liftwise.errors import InputError
+from liftwise.analysis.sensitivity import widened
 from liftwise.inference.priors import Flat
 
 # Fewer than `Effect.sensitivity` takes for one effect, since each one fits every metric again.
@@ -37,25 +37,8 @@ def at_other_widths(result: Result) -> list[WhatIf]:
     for width in _WIDTHS:
         if width == chosen:
             found.append(WhatIf(width, True, metrics, result.decision))
-        elif primary := _widened(metrics[0], width):
-            under = [primary, *(_widened(metric, width) or metric for metric in metrics[1:])]
+        elif primary := widened(metrics[0], width):
+            under = [primary, *(widened(metric, width) or metric for metric in metrics[1:])]
             checks = [*of_data, *(check for metric in under for check in metric.checks)]
             found.append(WhatIf(width, False, under, decide(under, checks, result.rule)))
     return found
-
-
-def _widened(metric: MetricResult, width: float) -> MetricResult | None:
-    """A flat prior has no width, so the model's default prior is widened instead, if it has a proper one."""
-    if isnan(next(iter(metric.effects.values())).prob_better):
-        return None
-    family, others = type(metric.model), {"baseline": metric.model.baseline, "sigma": metric.model.sigma}
-    prior = metric.under(family(**others)).prior if isinstance(metric.prior, Flat) else metric.prior
-    if isinstance(prior, Flat):
-        return None
-    try:
-        changed = metric.under(family(Flat() if width == inf else prior.widened(width), **others))
-    except InputError:
-        # A Beta cannot be widened without end, and a prior off centre may come to exclude 0.
-        return None
-    changed.role = metric.role
-    return changed

@@ -94,7 +94,7 @@ def analyze(
             b.refuse_beside(
                 context,
                 "--each",
-                also=("by", "time", "traffic", "split", "guardrail", "sensitivity", "exit_status", "report"),
+                also=("by", "time", "traffic", "split", "guardrail", "sensitivity", "exit_status"),
             )
             output.show(lw.analyze_each(each=each, metrics=metrics, **shared))
             return

@@ -6,14 +6,21 @@ from collections.abc import Mapping
 from pathlib import Path
 
 
-def paths_of(source: object) -> list[Path]:
-    """Every file in a path, a pattern, or a list or mapping of them."""
-    if isinstance(source, str | os.PathLike):
-        return matches(source) or [Path(os.path.expanduser(source))]  # noqa: PTH111
-    listed = (
-        source.values() if isinstance(source, Mapping) else source if isinstance(source, list | tuple) else ()
-    )
-    return [path for each in listed if isinstance(each, str | os.PathLike) for path in paths_of(each)]
+def paths_of(*sources: object) -> list[Path]:
+    """Every file in these paths, patterns, and lists or mappings of them. Frames have none."""
+    paths: list[Path] = []
+    for source in sources:
+        listed = (
+            source.values()
+            if isinstance(source, Mapping)
+            else source
+            if isinstance(source, list | tuple)
+            else [source]
+        )
+        for each in listed:
+            if isinstance(each, str | os.PathLike):
+                paths += matches(each) or [Path(os.path.expanduser(each))]  # noqa: PTH111
+    return paths
 
 
 def matches(pattern: str | os.PathLike[str]) -> list[Path]:

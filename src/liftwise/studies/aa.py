@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from math import exp, isfinite, sqrt
 from typing import Any
 
 import numpy as np
 
 from liftwise.analysis.rule import Rule
+from liftwise.data import paths_of
 from liftwise.display import Displayed
 from liftwise.errors import InputError, check_numbers
 from liftwise.inference.arrays import Array
@@ -80,7 +81,7 @@ class Calibration(Displayed):
         return found <= 1.2 * stated + (2 * sqrt(stated * (1 - stated) / self.runs) if self.runs else 0.0)
 
     def to_dict(self) -> dict[str, Any]:
-        figures = {name: value for name, value in vars(self).items() if name != "procedure"}
+        figures = {each.name: getattr(self, each.name) for each in fields(self) if each.name != "procedure"}
         figures["target"] = self.target and asdict(self.target)
         return {"schema": 1, **figures, "holds": self.holds, **self.procedure.to_dict()}
 
@@ -159,7 +160,7 @@ def aa(
     n_list = [int(size) for size in sizes]
     return Calibration(
         **figures, n=n_list, looks=looks, runs=runs, procedure=procedure, method=method, missing=missing
-    )
+    ).read_from(*paths_of(source, table.get("outcomes")))
 
 
 def _summed(procedure: Procedure, rate: float, n: Array, target: float | None) -> dict[str, Any]:

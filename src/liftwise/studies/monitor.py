@@ -14,6 +14,7 @@ from liftwise.analysis.figures import Figures
 from liftwise.analysis.metric_result import Effect, numbers
 from liftwise.analysis.result import Result
 from liftwise.analysis.rule import Rule
+from liftwise.data import paths_of
 from liftwise.display import Displayed
 from liftwise.errors import InputError
 from liftwise.inference.arrays import Array
@@ -239,7 +240,9 @@ def monitor(
     if not ((further >= 1) & (further <= 1e12)).all():
         raise InputError(f"The further units must be from 1 to 1e12; got {more!r}.")
     series = read_series(source, variant, time, metric, control, cumulative, split, procedure, table)
-    return Monitoring(series, _looks(series), further.tolist(), seed, analysis)
+    return Monitoring(series, _looks(series), further.tolist(), seed, analysis).read_from(
+        *paths_of(source, table.get("outcomes"))
+    )
 
 
 def _looks(series: Series) -> list[Look]:

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from math import ceil, isfinite, log, log1p, sqrt
-from statistics import NormalDist
+from math import ceil, isfinite, sqrt
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from liftwise.analysis.rule import Rule
+from liftwise.data import paths_of
 from liftwise.display import Displayed
 from liftwise.errors import InputError, check_numbers
-from liftwise.inference.arrays import Array
 from liftwise.inference.models import Model, chosen_model
 from liftwise.lazy import lazy
 from liftwise.metrics import Metric
@@ -21,15 +20,13 @@ from liftwise.studies.design import Sizes, arm_shares, arm_sizes, past_units
 from liftwise.studies.populations import Rate, Spread, pooled, typed_population
 from liftwise.studies.procedure import DEFAULT_LOSS, Procedure, for_metric
 from liftwise.studies.rows import Rows
-from liftwise.studies.simulation import look_sizes, simulate
+from liftwise.studies.sizing import RUNS, Sizing
 
 if TYPE_CHECKING:
     from liftwise.studies.outlook import Outlook
 
-_Z = NormalDist().inv_cdf
 _DEFAULT_POWER = 0.8
 _DEFAULT_LOOKS = 20
-_RUNS = 2000
 
 
 @dataclass(frozen=True, repr=False)
@@ -120,7 +117,7 @@ def plan(
             pooled(Rows(terms, resample=False).whole()),
         )
     _check(procedure, population, lift, power, n, traffic)
-    study = _Study(procedure, population, looks or (1 if rule == "interval" else _DEFAULT_LOOKS), seed)
+    study = Sizing(procedure, population, looks or (1 if rule == "interval" else _DEFAULT_LOOKS), seed)
     wanted = _DEFAULT_POWER if power is None else power
     solved = "n" if n is None else "lift" if lift is None else "power"
     if n is None:
@@ -137,12 +134,12 @@ def plan(
         solved=solved,
         days=None if traffic is None else ceil(sizes.sum() / traffic),
         expected_n=(sizes * used).tolist(),
-        standard_error=sqrt(reached * (1 - reached) / _RUNS) if study.simulated else 0.0,
+        standard_error=sqrt(reached * (1 - reached) / RUNS) if study.simulated else 0.0,
         false_calls=study.false_calls(sizes),
         looks=study.looks,
         population=population,
         procedure=procedure,
-    )
+    ).read_from(*paths_of(source, table.get("outcomes")))
 
 
 def _check(
@@ -178,121 +175,3 @@ def _check(
             f"No size can show a lift of {lift!r} to be better: it does not beat the margin of "
             f"{procedure.rule.margin:g}. Give a larger gain."
         )
-
-
-@dataclass(frozen=True)
-class _Study:
-    procedure: Procedure
-    population: Rate | Spread
-    looks: int
-    seed: int
-
-    @property
-    def simulated(self) -> bool:
-        return self.looks != 1 or self.procedure.calls != "interval"
-
-    def treated_mean(self, lift: float) -> float:
-        baseline = float(self.population.mean)
-        return baseline + (log1p(lift) if self.procedure.logs else lift * abs(baseline))
-
-    def power(self, n: Array) -> Callable[[float], tuple[float, float]]:
-        """From a true lift to the chance of calling it, and the share of the units used on average."""
-        if not self.simulated:
-            from liftwise.studies.power import boundary
-
-            calls = boundary(self.procedure, self.population, n)
-            return lambda lift: (float(calls.chance(np.array(self.treated_mean(lift)))), 1.0)
-
-        def simulated(lift: float) -> tuple[float, float]:
-            means = np.full((len(n), 1), self.population.mean)
-            means[1] = self.treated_mean(lift)
-            added = look_sizes(n, self.looks)
-            runs = simulate(self.procedure, self.population.at(means), added, _RUNS, self.seed)
-            return float((runs.first_call > 0).mean()), float(runs.used.mean())
-
-        return simulated
-
-    def false_calls(self, n: Array) -> float | None:
-        if not self.simulated or self.procedure.calls == "monitor":
-            return None
-        runs = simulate(self.procedure, self.population, look_sizes(n, self.looks), _RUNS, self.seed)
-        return float((runs.first_call != 0).mean())
-
-    def _classical(self, power: float) -> tuple[float, float]:
-        """The standard errors that a flat prior needs for this power, and how closely it is worth solving."""
-        return _Z(1 - self.procedure.rule.tail) + _Z(power), 0.04 if self.simulated else 2e-4
-
-    def size_for(self, lift: float, power: float, shares: Array) -> Array:
-        errors, tolerance = self._classical(power)
-        gap = abs(
-            self.treated_mean(lift) - self.treated_mean(self.procedure.sign * self.procedure.rule.margin)
-        )
-        guess = (errors * float(self.population.sd) / gap) ** 2 * (1 / shares[0] + 1 / shares[1])
-        least = max(2, self.looks) / shares.min()
-        total = _solve(
-            lambda total: self.power(total * shares)(lift)[0],
-            power,
-            guess,
-            (least, 1e12),
-            errors / 2,
-            tolerance,
-        )
-        if total is None:
-            raise InputError(
-                f"No test of up to 1e12 units reaches a power of {power:g} for this lift. Ask for a "
-                "larger lift, or widen the prior."
-            )
-        return np.asarray(np.ceil(total * shares))
-
-    def lift_for(self, n: Array, power: float) -> float:
-        errors, tolerance = self._classical(power)
-        chance, sign, margin = self.power(n), self.procedure.sign, self.procedure.rule.margin
-        scale = 1.0 if self.procedure.logs else abs(float(self.population.mean))
-        guess = errors * float(self.population.sd) * sqrt(1 / n[0] + 1 / n[1]) / scale
-        most = 0.9999 if sign < 0 else 1 / scale - 1 if isinstance(self.population, Rate) else 1e3
-        gain = _solve(
-            lambda gain: chance(sign * (margin + gain))[0],
-            power,
-            guess,
-            (1e-12, most - margin),
-            errors,
-            tolerance,
-        )
-        if gain is None:
-            raise InputError(
-                f"With {n.astype(int).tolist()} units, no lift is detected with a power of {power:g}. "
-                "Plan a larger test."
-            )
-        return sign * (margin + gain)
-
-
-def _solve(
-    chance: Callable[[float], float],
-    wanted: float,
-    guess: float,
-    bounds: tuple[float, float],
-    slope: float,
-    tolerance: float,
-) -> float | None:
-    """The least x in bounds at which a rising chance reaches `wanted`, or None if there is none.
-
-    Secant steps on the chance's normal quantile against log x, whose `slope` is roughly known, take
-    three or four tries. Each try is costly, so a general root finder's ten would show.
-    """
-    (least, most), previous = (log(bound) for bound in bounds), None
-    low, high, x = -np.inf, np.inf, min(max(log(guess), least), most)
-    for _ in range(50):
-        # Aim just above the wanted chance, so that any point within the tolerance reaches it.
-        gap = _Z(min(max(chance(float(np.exp(x))), 1e-12), 1 - 1e-12)) - _Z(wanted) - tolerance / 2
-        if abs(gap) <= tolerance / 2 or (gap > 0 and x == least):
-            return float(np.exp(x))
-        if gap < 0 and x == most:
-            return None
-        low, high = (x, high) if gap < 0 else (low, x)
-        if high - low < tolerance / 4:
-            break
-        if previous is not None and (secant := (gap - previous[1]) / (x - previous[0])) > 0:
-            slope = secant
-        previous, x = (x, gap), x - min(max(gap / slope, -2), 2)
-        x = min(max(x if low < x < high else (low + high) / 2, least), most)
-    return float(np.exp(high))

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from liftwise.studies.plan import Plan, _Study
+from liftwise.studies.plan import Plan
+from liftwise.studies.sizing import Sizing
 
 _MULTIPLES = (0.05, 0.1, 0.17, 0.25, 0.35, 0.45, 0.55, 0.7, 0.85, 1.0, 1.2, 1.4, 1.7, 2.0)
 # Each simulated point costs thousands of tests.
@@ -15,7 +16,7 @@ _FEWEST = 20
 
 def power_curve(plan: Plan) -> list[tuple[int, float]]:
     """The units over all arms, and the power for the plan's lift, at up to twice the planned size."""
-    study, curve = _Study(plan.procedure, plan.population, plan.looks, 0), {sum(plan.n): plan.power}
+    study, curve = Sizing(plan.procedure, plan.population, plan.looks, 0), {sum(plan.n): plan.power}
     for multiple in _SIMULATED_MULTIPLES if study.simulated else _MULTIPLES:
         n = np.ceil(multiple * np.array(plan.n))
         if n.min() >= max(min(_FEWEST, *plan.n), plan.looks) and int(n.sum()) not in curve:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from liftwise import data
+from liftwise.data import paths_of
 from liftwise.display import Displayed
 from liftwise.errors import InputError
 from liftwise.inference.arrays import Array
@@ -130,7 +131,7 @@ def baseline_prior(
         recipes=recipes,
         rows_left_out=left_out,
         time=time,
-    )
+    ).read_from(*paths_of(source))
 
 
 def _beta(rate: float, worth: float) -> Beta:

@@ -11,6 +11,7 @@ import numpy as np
 
 from liftwise import data
 from liftwise.analysis.rule import Rule
+from liftwise.data import paths_of
 from liftwise.display import Displayed
 from liftwise.errors import InputError
 from liftwise.inference.arrays import Array, quiet
@@ -170,4 +171,6 @@ def learn_prior(
     counts = select(history.batch, order) if isinstance(history.batch, CountsBatch) else None
     prior, gains = learn(history.estimates[order], history.errors[order], number[order], counts)
     error = float(gains.std(ddof=1)) / sqrt(len(gains))
-    return LearnedPrior(prior, float(gains.mean()), error, len(names), history, -1 if lower_is_better else 1)
+    return LearnedPrior(
+        prior, float(gains.mean()), error, len(names), history, -1 if lower_is_better else 1
+    ).read_from(*paths_of(source))

@@ -45,11 +45,11 @@ def calibration_text(result: Calibration) -> str:
     rule, calls, several = result.procedure.rule, result.procedure.calls, len(result.n) > 2
     each_side = share(rule.tail) * (calls == "interval" and not several and not rule.margin)
     rows = [
-        ["called better", _rate(result, result.better), each_side],
-        ["called worse", _rate(result, result.worse), each_side],
+        ["called better", rate_cell(result, result.better), each_side],
+        ["called worse", rate_cell(result, result.worse), each_side],
         [
             "called either way",
-            _rate(result, result.either),
+            rate_cell(result, result.either),
             share(1 - rule.level) * (bool(each_side) or calls == "monitor"),
         ],
     ]
@@ -57,20 +57,22 @@ def calibration_text(result: Calibration) -> str:
         rows.append(
             [
                 "an arm is shipped",
-                _rate(result, result.ship),
+                rate_cell(result, result.ship),
                 share(1 - rule.level) * (calls != "loss" and rule.margin >= 0),
             ]
         )
     if result.one_sided is not None and result.chosen_side is not None:
-        rows.append([f"better, reading one side at {share(rule.level)}", _rate(result, result.one_sided), ""])
-        rows.append(["either, picking the side after the data", _rate(result, result.chosen_side), ""])
+        rows.append(
+            [f"better, reading one side at {share(rule.level)}", rate_cell(result, result.one_sided), ""]
+        )
+        rows.append(["either, picking the side after the data", rate_cell(result, result.chosen_side), ""])
     lines = [*paragraph(_answer(result)), "", *table(["identical arms", "share", "stated"], rows), ""]
     for note in filter(None, [_target(result), _method(result)]):
         lines += paragraph(note, "  ")
     return "\n".join(lines)
 
 
-def _rate(result: Calibration, value: float) -> str:
+def rate_cell(result: Calibration, value: float) -> str:
     if result.runs is None:
         return f"{value:.2%}" if 1e-4 <= value <= 0.99 else chance(value)
     return f"{value:.1%}" if 0.001 <= value <= 0.999 else f"{round(value * result.runs):,} of {result.runs:,}"
@@ -79,7 +81,7 @@ def _rate(result: Calibration, value: float) -> str:
 def _answer(result: Calibration) -> str:
     procedure, stated = result.procedure, 1 - result.procedure.rule.level
     when = f" at some of {result.looks:,} looks" if result.looks > 1 else ""
-    finding = f"it calls {_rate(result, result.either)} of A/A tests{when}"
+    finding = f"it calls {rate_cell(result, result.either)} of A/A tests{when}"
     where = " on your data" if result.method in ("split", "resampled") else ""
     if procedure.calls == "loss":
         return f"The loss rule states no error rate, and{where} {finding}."
@@ -87,15 +89,16 @@ def _answer(result: Calibration) -> str:
     if margin := procedure.rule.margin:
         right, wrong = ("better", "worse") if margin < 0 else ("worse", "better")
         finding = (
-            f"it calls {_rate(result, found)} of A/A tests {wrong}{when}, against a stated {share(most)}"
+            f"it calls {rate_cell(result, found)} of A/A tests {wrong}{when}, against a stated {share(most)}"
         )
         finding += f". With this margin, a call of {right} on identical arms is right"
     elif len(result.n) > 2 and procedure.calls == "interval":
         finding = (
-            f"it ships an arm in {_rate(result, found)} of A/A tests{when}, against a stated {share(most)}"
+            f"it ships an arm in {rate_cell(result, found)} of A/A tests{when}, against a stated "
+            f"{share(most)}"
         )
     else:
-        sides = f" ({_rate(result, result.better)} better and {_rate(result, result.worse)} worse)"
+        sides = f" ({rate_cell(result, result.better)} better and {rate_cell(result, result.worse)} worse)"
         finding += f"{sides * (not result.holds)}, against a stated {share(stated)}"
     if result.holds:
         return (

@@ -17,8 +17,31 @@ _MOST_ROWS = 20
 
 
 def monitoring_text(result: Monitoring) -> str:
+    procedure, (header, rows) = result.series.procedure, looks_table(result, _MOST_ROWS)
+    lines = [*paragraph(_answer(result)), "", *table(header, rows), ""]
+    if result.waiting:
+        lines += [*table(*waiting_table(result)), ""]
+    notes = [procedure_text(procedure)]
+    if procedure.calls == "monitor":
+        notes.append(
+            f"However often you look, at most {share(1 - procedure.rule.level)} of A/A tests get a call."
+        )
+    elif result.false_calls is not None:
+        notes.append(
+            f"With these {counted(len(result.looks), 'look')}, this rule calls about "
+            f"{result.false_calls:.0%} of A/A tests."
+        )
+    if procedure.calls != "loss":
+        notes.append("Evidence is the Bayes factor for an effect.")
+    if len(rows) < len(result.looks):
+        notes.append(f"Shown are {len(rows)} of {len(result.looks):,} looks; --json has all.")
+    return "\n".join([*lines, *paragraph(" ".join(notes), "  "), *check_lines(result.checks)])
+
+
+def looks_table(result: Monitoring, most: int) -> tuple[list[str], list[list[str]]]:
+    """The leading arm at about `most` evenly spaced looks, with the latest and the one that first stopped."""
     procedure, several = result.series.procedure, len(result.series.arms) > 2
-    step = -(-len(result.looks) // _MOST_ROWS)
+    step = -(-len(result.looks) // most)
     shown = [
         look for back, look in enumerate(result.looks[::-1]) if back % step == 0 or look is result.stopped
     ][::-1]
@@ -35,34 +58,21 @@ def monitoring_text(result: Monitoring) -> str:
     rows = []
     for look in shown:
         leader = look.leader
-        low, middle, high = _spelled(leader, result.series.kind)
+        low, middle, high = spelled(leader, result.series.kind)
         weight = (
             amount(leader.expected_loss, result.series.kind) if by_loss else _odds(leader.log_bayes_factor)
         )
         row = [str(look.time), f"{sum(look.n):,}", *[plain(leader.arm)] * several, middle, f"{low} to {high}"]
         rows.append([*row, chance(leader.prob_better), weight, leader.call or ""])
-    lines = [*paragraph(_answer(result)), "", *table(header, rows), ""]
-    if result.waiting:
-        waits = [
-            [f"{wait.units:,}", chance(wait.prob_verdict), amount(wait.loss_avoided, result.series.kind)]
-            for wait in result.waiting
-        ]
-        lines += [*table(["more units", "chance of a call", "expected loss avoided"], waits), ""]
-    notes = [procedure_text(procedure)]
-    if procedure.calls == "monitor":
-        notes.append(
-            f"However often you look, at most {share(1 - procedure.rule.level)} of A/A tests get a call."
-        )
-    elif result.false_calls is not None:
-        notes.append(
-            f"With these {counted(len(result.looks), 'look')}, this rule calls about "
-            f"{result.false_calls:.0%} of A/A tests."
-        )
-    if not by_loss:
-        notes.append("Evidence is the Bayes factor for an effect.")
-    if len(shown) < len(result.looks):
-        notes.append(f"Shown are {len(shown)} of {len(result.looks):,} looks; --json has all.")
-    return "\n".join([*lines, *paragraph(" ".join(notes), "  "), *check_lines(result.checks)])
+    return header, rows
+
+
+def waiting_table(result: Monitoring) -> tuple[list[str], list[list[str]]]:
+    rows = [
+        [f"{wait.units:,}", chance(wait.prob_verdict), amount(wait.loss_avoided, result.series.kind)]
+        for wait in result.waiting
+    ]
+    return ["more units", "chance of a call", "expected loss avoided"], rows
 
 
 def _answer(result: Monitoring) -> str:
@@ -110,14 +120,14 @@ def _answer(result: Monitoring) -> str:
 
 def _now(last: Look, arm: str, result: Monitoring) -> str:
     effect = next(each for each in last.effects if each.arm == arm)
-    low, middle, high = _spelled(effect, result.series.kind)
+    low, middle, high = spelled(effect, result.series.kind)
     return (
         f"The {'lift' if effect.has_lift else 'difference'} for {plain(arm)} is now {middle} ({low} to "
         f"{high})."
     )
 
 
-def _spelled(effect: Standing, kind: str) -> list[str]:
+def spelled(effect: Standing, kind: str) -> list[str]:
     return interval(effect.low, effect.median, effect.high, None if effect.has_lift else kind)
 
 

@@ -66,13 +66,13 @@ def _metric(metric: MetricResult, level: float, primary: bool) -> list[str]:
         title = ", ".join(traits).capitalize()
     heading = f"{share(level)} interval"
     header = ["arm", "units", "observed", heading, "chance best"]
-    lines = paragraph(title) + table(header, [_arm(arm, metric.kind) for arm in metric.arms.values()])
+    lines = paragraph(title) + table(header, [arm_cells(arm, metric.kind) for arm in metric.arms.values()])
     effects = list(metric.effects.values())
     if isnan(effects[0].prob_better):
         return lines
     rows = []
     for effect in effects:
-        rows.append([plain(effect.arm), *estimate_cells(effect), _loss(effect), effect.verdict])
+        rows.append([plain(effect.arm), *estimate_cells(effect), loss_cell(effect), effect.verdict])
         if effect.data_alone not in (None, effect):
             rows.append(["  data alone", *estimate_cells(effect.data_alone), "", ""])
         for label, part in metric.parts.items():
@@ -80,7 +80,7 @@ def _metric(metric: MetricResult, level: float, primary: bool) -> list[str]:
                 rows.append([f"  {label}", *estimate_cells(part.effects[effect.arm]), "", ""])
     shown = "lift" if effects[0].has_lift else "difference"
     lines += ["", *table(["vs control", shown, heading, "P(better)", "exp. loss", "verdict"], rows), ""]
-    notes = [_details(effects[0])] if len(effects) == 1 else []
+    notes = [effect_details(effects[0])] if len(effects) == 1 else []
     if metric.figures.rule.margin:
         side = "below" if metric.lower_is_better else "above"
         notes.append(f"Better means a change {side} {metric.spelled_margin()}.")
@@ -92,7 +92,7 @@ def _metric(metric: MetricResult, level: float, primary: bool) -> list[str]:
     return lines + paragraph(" ".join(filter(None, notes)), "  ")
 
 
-def _arm(arm: Arm, kind: str) -> list[str]:
+def arm_cells(arm: Arm, kind: str) -> list[str]:
     spell, precision = percent if kind == "conversion" else number, (arm.high - arm.low) / 2
     bounds = f"{spell(arm.low, precision)} to {spell(arm.high, precision)}" if isfinite(precision) else "n/a"
     return [plain(arm.name), f"{arm.n:,}", spell(arm.observed, precision), bounds, chance(arm.prob_best)]
@@ -105,7 +105,7 @@ def estimate_cells(effect: Effect) -> list[str]:
     return [*shown, chance(effect.prob_better)]
 
 
-def _loss(effect: Effect) -> str:
+def loss_cell(effect: Effect) -> str:
     """A loss far below the uncertainty of the difference is shown as a bound, since it is never 0."""
     least = float(f"{(effect.difference.high - effect.difference.low) / 1000:.0e}")
     if effect.expected_loss < least:
@@ -113,7 +113,7 @@ def _loss(effect: Effect) -> str:
     return amount(effect.expected_loss, effect.metric.kind, effect.expected_loss)
 
 
-def _details(effect: Effect) -> str:
+def effect_details(effect: Effect) -> str:
     sentences = []
     difference = effect.difference
     if effect.has_lift and isfinite(difference.median):

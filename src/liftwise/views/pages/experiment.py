@@ -100,7 +100,7 @@ def _tiles(effect: Effect) -> list[Tile]:
         ),
         Tile(
             f"Risk of shipping {arm}",
-            text._loss(effect),
+            text.loss_cell(effect),
             f"Expected loss in {name}, not offset by any gain",
         ),
     ]
@@ -135,14 +135,14 @@ def _metric_section(result: Result, metric: MetricResult, folded: bool) -> Secti
     effects, interval = list(metric.effects.values()), f"{share(result.level)} interval"
     arms = Table(
         ["arm", "units", "observed", interval, "chance best"],
-        [text._arm(arm, metric.kind) for arm in metric.arms.values()],
+        [text.arm_cells(arm, metric.kind) for arm in metric.arms.values()],
     )
     title, subtitle = plain(metric.name), ", ".join([metric.description, *_traits(result, metric)])
     if isnan(effects[0].prob_better):
         return Section(title, [arms, "The effect cannot be estimated from these data."], subtitle, folded)
     rows = []
     for effect in effects:
-        rows.append([plain(effect.arm), *text.estimate_cells(effect), text._loss(effect)])
+        rows.append([plain(effect.arm), *text.estimate_cells(effect), text.loss_cell(effect)])
         if effect.data_alone not in (None, effect):
             rows.append(["… from the data alone", *text.estimate_cells(effect.data_alone), ""])
         for label, part in metric.parts.items():
@@ -169,7 +169,10 @@ def _metric_section(result: Result, metric: MetricResult, folded: bool) -> Secti
         [f"against {plain(result.control)}", shown, interval, "chance better", "expected loss"], rows
     )
     return Section(
-        title, [charts, arms, table, text._details(effects[0]) if len(effects) == 1 else ""], subtitle, folded
+        title,
+        [charts, arms, table, text.effect_details(effects[0]) if len(effects) == 1 else ""],
+        subtitle,
+        folded,
     )
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from math import isfinite
 from typing import TYPE_CHECKING
 
-from liftwise.phrases import amount, chance, counted, lift, plain, share
+from liftwise.phrases import chance, counted, lift, plain, share
 from liftwise.views import calibration, monitoring
 from liftwise.views.pages.blocks import (
     TONES,
@@ -29,7 +29,7 @@ _MOST_LOOKS = 31
 
 
 def calibration_page(result: Calibration) -> Page:
-    said, rate = paragraphs(repr(result)), partial(calibration._rate, result)
+    said, rate = paragraphs(repr(result)), partial(calibration.rate_cell, result)
     headline, answer = split_answer(said[0], [])
     tiles = [
         Tile(f"Called {name}", rate(found), "" if stated is None else f"The rule states {share(stated)}")
@@ -97,7 +97,7 @@ def plan_page(plan: Plan) -> Page:
 def monitoring_page(result: Monitoring) -> Page:
     series, last = result.series, result.looks[-1]
     headline, answer = split_answer(paragraphs(repr(result))[0], [plain(arm) for arm in series.arms])
-    low, middle, high = monitoring._spelled(last.leader, series.kind)
+    low, middle, high = monitoring.spelled(last.leader, series.kind)
     arm, level = plain(last.leader.arm), share(series.procedure.rule.level)
     tiles = [
         Tile(
@@ -110,16 +110,7 @@ def monitoring_page(result: Monitoring) -> Page:
     ]
     sections = [course_section(result)]
     if result.waiting:
-        rows = [
-            [f"{wait.units:,}", chance(wait.prob_verdict), amount(wait.loss_avoided, series.kind)]
-            for wait in result.waiting
-        ]
-        sections.append(
-            Section(
-                "What waiting is worth",
-                [Table(["more units", "chance of a call", "expected loss avoided"], rows)],
-            )
-        )
+        sections.append(Section("What waiting is worth", [Table(*monitoring.waiting_table(result))]))
     return Page(
         "Running experiment",
         headline,
@@ -133,39 +124,11 @@ def monitoring_page(result: Monitoring) -> Page:
 
 
 def course_section(result: Monitoring) -> Section:
-    series, step = result.series, 1 + (len(result.looks) - 1) // _MOST_LOOKS
-    looks = [
-        look for back, look in enumerate(result.looks[::-1]) if back % step == 0 or look is result.stopped
-    ]
-    rows = []
-    for look in reversed(looks):
-        leader = look.leader
-        low, middle, high = monitoring._spelled(leader, series.kind)
-        evidence = monitoring._odds(leader.log_bayes_factor)
-        named = [plain(leader.arm)] * (len(series.arms) > 2)
-        rows.append(
-            [
-                str(look.time),
-                f"{sum(look.n):,}",
-                *named,
-                middle,
-                f"{low} to {high}",
-                chance(leader.prob_better),
-                evidence,
-                leader.call or "",
-            ]
-        )
-    interval = f"{share(series.procedure.rule.level)} interval"
+    series, (header, rows) = result.series, monitoring.looks_table(result, _MOST_LOOKS)
     header = [
-        "up to",
-        "units",
-        *["leader"] * (len(series.arms) > 2),
-        "estimate",
-        interval,
-        "chance better",
-        "Bayes factor",
-        "call",
+        {"P(better)": "chance better", "evidence": "Bayes factor"}.get(title, title) for title in header
     ]
+    interval = f"{share(series.procedure.rule.level)} interval"
     charts = [
         Chart(
             plain(arm),
@@ -181,5 +144,7 @@ def course_section(result: Monitoring) -> Section:
             f" With these looks, the rule makes a false call in about {chance(result.false_calls)} of A/A "
             "tests."
         )
-    subtitle = plain(series.name) + f", {len(looks)} of {len(result.looks):,} looks" * (step > 1)
+    subtitle = plain(series.name) + f", {len(rows)} of {len(result.looks):,} looks" * (
+        len(rows) < len(result.looks)
+    )
     return Section("Course over time", [charts, Table(header, rows), note], subtitle)
