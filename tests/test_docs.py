@@ -29,7 +29,7 @@ def test_examples(page, capsys, tmp_path, monkeypatch):
             assert not doctest.DocTestRunner(optionflags=FLAGS).run(example, clear_globs=False).failed
             names = example.globs
             continue
-        for session in block.replace("\\\n", " ").split("$ liftwise ")[1:]:
-            command, _, shown = session.partition("\n")
+        for call in block.replace("\\\n", " ").split("$ liftwise ")[1:]:
+            command, _, shown = call.partition("\n")
             _, out, error = run(capsys, *shlex.split(command))
             assert doctest.OutputChecker().check_output(shown, out + error, FLAGS), out + error

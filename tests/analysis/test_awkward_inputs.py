@@ -16,6 +16,7 @@ def test_no_events_in_one_arm():
     result = compare((0, 1000), (12, 1000))
     assert result.effect().verdict == "better"
     assert "above +71.5%" in str(result)
+    assert codes(result) == ["few_events"]
     assert result.to_dict()["metrics"][0]["effects"][0]["lift"]["observed"] is None
     assert math.isnan(result.effect().lift.mean)
 

@@ -20,6 +20,7 @@ from liftwise.inference.batch import CountsBatch, stack
 from liftwise.inference.models import Lift, Model, chosen_model
 from liftwise.inference.summaries import Summary
 from liftwise.metrics import Metric
+from liftwise.metrics.base import FEW_EVENTS, few_events
 
 Metrics = Mapping[str, Metric | str] | Iterable[Metric | str] | Metric | str
 
@@ -162,13 +163,21 @@ def compare(
     kind = "conversion" if isinstance(batch, CountsBatch) else "mean"
     result = MetricResult(kind, kind, list(named), batch, chosen_model(model), rule, lower_is_better)
     # A split that is given is checked now, since it may be bad input. Otherwise the check can wait.
-    return Result([result], rule, partial(_alarms, result, None) if split is None else _alarms(result, split))
+    return Result(
+        [result],
+        rule,
+        partial(_checks_of_totals, result, None) if split is None else _checks_of_totals(result, split),
+    )
 
 
-def _alarms(metric: MetricResult, split: health.Split | None) -> list[Check]:
-    """Whoever types the totals sees an uneven design, and needs only the alarm."""
-    sizes = {name: arm.n for name, arm in metric.arms.items()}
-    return [check for check in health.sample_ratio(sizes, split) if check.severity == "error"]
+def _checks_of_totals(metric: MetricResult, split: health.Split | None) -> list[Check]:
+    """The checks that totals allow. Whoever types them sees an uneven design, and needs only the alarm."""
+    sizes, batch = {name: arm.n for name, arm in metric.arms.items()}, metric.figures.batch
+    checks = [check for check in health.sample_ratio(sizes, split) if check.severity == "error"]
+    if isinstance(batch, CountsBatch):
+        few = few_events(batch.successes[:, 0].tolist(), list(sizes), "conversions", FEW_EVENTS)
+        checks += [Check(code, severity, metric.name, message) for code, severity, message in few]
+    return checks
 
 
 def named_metrics(metrics: Metrics) -> dict[str, Metric | str]:

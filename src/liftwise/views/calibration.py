@@ -41,26 +41,29 @@ def procedure_text(procedure: Procedure) -> str:
     return f"A call takes {call}, under the {model.name} model with {prior}."
 
 
-def calibration_text(result: Calibration) -> str:
+def stated_rates(result: Calibration) -> list[tuple[str, float, float | None]]:
+    """Each kind of call: its name, its share, and the share that the rule states for it, if any."""
     rule, calls, several = result.procedure.rule, result.procedure.calls, len(result.n) > 2
-    each_side = share(rule.tail) * (calls == "interval" and not several and not rule.margin)
-    rows = [
-        ["called better", rate_cell(result, result.better), each_side],
-        ["called worse", rate_cell(result, result.worse), each_side],
-        [
-            "called either way",
-            rate_cell(result, result.either),
-            share(1 - rule.level) * (bool(each_side) or calls == "monitor"),
-        ],
+    two_sided = calls == "interval" and not several and not rule.margin
+    rates = [
+        ("called better", result.better, rule.tail if two_sided else None),
+        ("called worse", result.worse, rule.tail if two_sided else None),
+        ("called either way", result.either, 1 - rule.level if two_sided or calls == "monitor" else None),
     ]
-    if several:
-        rows.append(
-            [
-                "an arm is shipped",
-                rate_cell(result, result.ship),
-                share(1 - rule.level) * (calls != "loss" and rule.margin >= 0),
-            ]
-        )
+    ships = (
+        "an arm is shipped",
+        result.ship,
+        1 - rule.level if calls != "loss" and rule.margin >= 0 else None,
+    )
+    return [*rates, ships] if several else rates
+
+
+def calibration_text(result: Calibration) -> str:
+    rule = result.procedure.rule
+    rows = [
+        [name, rate_cell(result, found), share(stated) if stated else ""]
+        for name, found, stated in stated_rates(result)
+    ]
     if result.one_sided is not None and result.chosen_side is not None:
         rows.append(
             [f"better, reading one side at {share(rule.level)}", rate_cell(result, result.one_sided), ""]

@@ -32,18 +32,18 @@ def calibration_page(result: Calibration) -> Page:
     said, rate = paragraphs(repr(result)), partial(calibration.rate_cell, result)
     headline, answer = split_answer(said[0], [])
     tiles = [
-        Tile(f"Called {name}", rate(found), "" if stated is None else f"The rule states {share(stated)}")
-        for name, found, stated in plots.stated_rates(result)
+        Tile(name.capitalize(), rate(found), "" if stated is None else f"The rule states {share(stated)}")
+        for name, found, stated in calibration.stated_rates(result)[-3:]
     ]
     others = [
-        ("an arm is shipped", result.ship),
+        *((name, found) for name, found, _ in calibration.stated_rates(result)),
         (f"called better, reading one side at {share(result.procedure.rule.level)}", result.one_sided),
         ("called either way, picking the side after the data", result.chosen_side),
     ]
     table = Table(["identical arms", "share"], [[name, rate(x)] for name, x in others if x is not None])
     chart = Chart(
-        "False calls",
-        "The arms are identical, so every call is false.",
+        "Calls",
+        "How often identical arms are told apart.",
         partial(plots.calibration, result),
         2.2,
         0.95,
@@ -90,7 +90,12 @@ def plan_page(plan: Plan) -> Page:
     )
     table = Table([f"if true effects follow {outlook.prior}", "at the end"], rows)
     return Page(
-        "Plan", headline, said[0], "neutral", tiles, [Section("What to expect", [[chart], table, said[-1]])]
+        "Plan",
+        headline,
+        said[0],
+        "neutral",
+        tiles,
+        [Section("What to expect", [[chart], table, said[-1]])],
     )
 
 

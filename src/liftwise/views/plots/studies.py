@@ -10,6 +10,7 @@ import numpy as np
 from liftwise.phrases import chance, lift, plain, share
 from liftwise.studies import Calibration, LearnedPrior, Monitoring, Plan
 from liftwise.studies.power_curve import power_curve
+from liftwise.views.calibration import stated_rates
 from liftwise.views.plots import style
 from liftwise.views.scale import EFFECT_NAMES, Scale, effect_unit
 
@@ -20,24 +21,14 @@ if TYPE_CHECKING:
 _MOST_POINTS = 400
 
 
-def stated_rates(result: Calibration) -> list[tuple[str, float, float | None]]:
-    """Each way of calling an A/A test, its share, and the share that the rule states for it, if any."""
-    calls, tail = result.procedure.calls, result.procedure.rule.tail
-    side = tail if calls == "interval" else None
-    both = None if calls == "loss" else 2 * tail
-    return [
-        ("better", result.better, side),
-        ("worse", result.worse, side),
-        ("either way", result.either, both),
-    ]
-
-
 def calibration(result: Calibration, *, ax: Axes | None = None) -> Axes:
     """How often identical arms were called different, against the rate that the rule states."""
     rates = stated_rates(style.expect(result, Calibration, "the result of lw.aa"))
     ax, entries = style.axes(ax), dict[str, Any]()
     colour = style.BLUE if result.holds else style.ORANGE
-    entries["found"] = ax.barh([0, -1, -2], [found for _, found, _ in rates], 0.5, color=colour, alpha=0.55)
+    entries["found"] = ax.barh(
+        range(0, -len(rates), -1), [found for _, found, _ in rates], 0.5, color=colour, alpha=0.55
+    )
     for row, (_, _, stated) in enumerate(rates):
         if stated is not None:
             (entries["stated"],) = ax.plot([stated] * 2, [-row - 0.38, -row + 0.38], color=style.GREY, lw=2.5)
@@ -46,7 +37,7 @@ def calibration(result: Calibration, *, ax: Axes | None = None) -> Axes:
         (entries["±2 s.e."],) = ax.plot(
             [result.either - reach, result.either + reach], [-2, -2], color=colour
         )
-    most = max(result.either + reach, rates[2][2] or 0.01)
+    most = max(result.either + reach, *(stated or 0.01 for _, _, stated in rates))
     style.use_scale(ax, Scale(0, min(1.1 * most, 1), "rate"), "share of A/A tests called")
     style.name_rows(ax, [name for name, _, _ in rates])
     style.legend(ax, entries)
