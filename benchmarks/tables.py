@@ -19,7 +19,7 @@ def many_metrics(rng: np.random.Generator, rows: int = 2_000_000) -> None:
     table = pl.DataFrame({"arm": arms} | {f"x{i}": rng.random(rows) for i in range(20)})
     for count in (1, 20):
         metrics = {f"x{i}": lw.Mean(f"x{i}") for i in range(count)}
-        seconds = best(lambda metrics=metrics: data.summarize(table, variant="arm", metrics=metrics))
+        seconds = best(lambda metrics=metrics: data.tally(table, variant="arm", metrics=metrics).summarized())
         print(f"{count} of 20 metrics on {rows:,} rows: {seconds:.3f} s")
 
 
@@ -37,7 +37,7 @@ def event_log(rng: np.random.Generator, events: int = 10_000_000, users: int = 1
         .agg(pl.len(), mean=x.mean(), var=x.var())
     )
     theirs = best(by_hand.collect)
-    ours = best(lambda: data.summarize(log, variant="arm", unit="user", metrics={"x": "x"}))
+    ours = best(lambda: data.tally(log, variant="arm", unit="user", metrics={"x": "x"}).summarized())
     print(f"{events:,} events: {ours:.3f} s, by hand {theirs:.3f} s, ratio {ours / theirs:.2f}")
 
 

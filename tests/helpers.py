@@ -3,6 +3,7 @@
 import json
 
 import liftwise as lw
+from liftwise import data
 from liftwise.cli import main
 
 MODELS = {"lift": lw.Lift, "difference": lw.Difference, "logodds": lw.LogOdds, "independent": lw.Independent}
@@ -35,3 +36,13 @@ def run_json(capsys, *arguments):
     status, out, error = run(capsys, *arguments, "--json")
     assert (status, error) == (0, "")
     return json.loads(out, parse_constant=refuse)
+
+
+def summarize(source, **options):
+    """A whole table's summaries."""
+    return data.tally(source, **options).summarized()[""]
+
+
+def summarize_groups(source, *, time=False, **options):
+    """The summaries of each value of `by`."""
+    return data.tally(source, of="times" if time else "groups", **options).summarized()

@@ -4,11 +4,10 @@ from datetime import date
 
 import numpy as np
 import pytest
-from helpers import codes, compare, run, run_json
+from helpers import codes, compare, run, run_json, summarize, summarize_groups
 from scipy import stats
 
 import liftwise as lw
-from liftwise import data
 from liftwise.analysis.health import chi_square_tail
 
 LOG = {
@@ -46,7 +45,7 @@ def test_ids_that_repeat_only_late_are_found():
 
 
 def test_a_look_at_a_log_sees_no_later_event():
-    looks = data.summarize_groups(
+    looks = summarize_groups(
         LOG, variant="arm", by="day", metrics={"m": "action=buy"}, unit="user_id", time=True, cumulative=True
     )
     assert [look.metrics["m"].arms for look in looks.values()] == [
@@ -64,7 +63,7 @@ def test_two_tables():
     assert observed(result) == [(2, 1), (2, 3)]
     assert "2 events" in message(result, "before_exposure")
     assert "1 event" in message(result, "not_exposed")
-    looks = data.summarize_groups(
+    looks = summarize_groups(
         exposures, variant="arm", by="at", metrics={"m": "x"}, time=True, cumulative=True, **options
     )
     assert [arm.mean for arm in looks[date(2024, 3, 15)].metrics["m"].arms] == [1, 3]
@@ -80,7 +79,7 @@ def test_rows_of_totals_add_up():
     days = 1e9 + np.random.default_rng(0).normal(size=(3, 50))
     rows = {"arm": ["A"] * 3, "n": [50] * 3, "mean": days.mean(axis=1), "sd": days.std(axis=1, ddof=1)}
     (found,) = (
-        data.summarize(rows, variant="arm", metrics={"m": lw.MeanTotals("n", "mean", "sd")}).metrics["m"].arms
+        summarize(rows, variant="arm", metrics={"m": lw.MeanTotals("n", "mean", "sd")}).metrics["m"].arms
     )
     assert (found.n, found.mean - 1e9, found.sd) == pytest.approx(
         (150, (days - 1e9).mean(), days.std(ddof=1)), abs=1e-6

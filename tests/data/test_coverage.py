@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from helpers import summarize, summarize_groups
 
 import liftwise as lw
 from liftwise import data
@@ -77,10 +78,8 @@ def test_terms_and_merged_days_give_the_summary_of_all_rows(case):
         np.random.default_rng(2), np.zeros(5_000)
     )
     shared = {"variant": "arm", "metrics": {"m": metric}}
-    (whole,) = data.summarize(table, **shared).metrics["m"].arms
-    (merged,) = (
-        data.summarize_groups(table, by="day", time=True, cumulative=True, **shared)[6].metrics["m"].arms
-    )
+    (whole,) = summarize(table, **shared).metrics["m"].arms
+    (merged,) = summarize_groups(table, by="day", time=True, cumulative=True, **shared)[6].metrics["m"].arms
     assert (merged.n, merged.mean, merged.sd) == pytest.approx((whole.n, whole.mean, whole.sd), rel=1e-9)
     terms = data.terms(table, metric=metric)
     found = terms.summarize(np.full((2, 3), 5_000), np.tile(terms.values.sum(axis=0), (2, 3, 1)))

@@ -1,8 +1,9 @@
 import gzip
 
 import pytest
+from helpers import summarize
 
-from liftwise.data import Reading, summarize, terms
+from liftwise.data import Reading, terms
 from liftwise.errors import InputError
 from liftwise.inference.summaries import Counts
 

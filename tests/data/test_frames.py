@@ -3,8 +3,9 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from helpers import summarize
 
-from liftwise.data import summarize, terms
+from liftwise.data import terms
 from liftwise.errors import InputError
 from liftwise.inference.summaries import Counts
 

@@ -3,8 +3,9 @@ from datetime import date, datetime
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import summarize_groups
 
-from liftwise.data import Reading, columns, summarize_groups, terms
+from liftwise.data import Reading, columns, terms
 from liftwise.errors import InputError
 from liftwise.inference.summaries import Counts
 from liftwise.metrics import LogMean

@@ -4,8 +4,8 @@ import sys
 
 import numpy as np
 import pytest
+from helpers import summarize
 
-from liftwise.data import summarize
 from liftwise.errors import InputError
 from liftwise.inference.summaries import Counts
 from liftwise.metrics import Conversion, LogMean, Mean

@@ -30,8 +30,6 @@ __all__ = [
     "Terms",
     "columns",
     "paths_of",
-    "summarize",
-    "summarize_groups",
     "tally",
     "terms",
 ]
@@ -59,33 +57,6 @@ def tally(
 
     grouping, work = None if by is None else Grouping(by, of), cumulative_tally if cumulative else tally_of
     return with_units(source, variant, metrics, grouping, Shape.of(table), lambda units: work(units, metrics))
-
-
-def summarize(
-    source: object, *, variant: str, metrics: Mapping[str, Metric | str], **table: Unpack[TableOptions]
-) -> Summarized:
-    """Summarize each metric in each arm of a file or a frame."""
-    return tally(source, variant=variant, metrics=metrics, **table).summarized()[""]
-
-
-def summarize_groups(
-    source: object,
-    *,
-    variant: str,
-    by: str,
-    metrics: Mapping[str, Metric | str],
-    time: bool = False,
-    cumulative: bool = False,
-    **table: Unpack[TableOptions],
-) -> dict[Key, Summarized]:
-    """Summarize the rows of each value of `by`, in ascending order. Every group lists every arm.
-
-    Keys are text. With `time`, they are the days of dates and timestamps, or else the column's numbers.
-    With `cumulative` too, each covers all rows up to and including its time.
-    """
-    of: Literal["times", "groups"] = "times" if time else "groups"
-    found = tally(source, variant=variant, metrics=metrics, by=by, of=of, cumulative=cumulative, **table)
-    return found.summarized()
 
 
 def terms(
