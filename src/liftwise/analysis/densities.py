@@ -71,10 +71,7 @@ def effect_prior(metric: MetricResult) -> Density | None:
 
 def arm_priors(metric: MetricResult) -> list[Density | None]:
     """The prior on each arm's own rate or mean, control first."""
-    return [
-        prior_density(prior)
-        for prior in metric.model.for_arms(list(metric.arms)).arm_priors(len(metric.arms))
-    ]
+    return [prior_density(prior) for prior in metric.model.arm_priors(len(metric.arms))]
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,6 @@ from liftwise.analysis.result import SCHEMA
 from liftwise.analysis.rule import Rule
 from liftwise.data import paths_of
 from liftwise.display import Displayed
-from liftwise.inference.batch import stack
 from liftwise.inference.models import Model, chosen_model
 from liftwise.metrics.sums import Sum
 from liftwise.phrases import counted
@@ -87,24 +86,21 @@ def analyze_each(
         ]
     )
     for name, metric in tally.metrics.items():
-        summary = tally.summary(metric)
         if gone := (tally.units - tally.sums[Sum("count", metric.value)]).sum():
             checks.append(
                 Check("missing_values", "warning", name, f"Left out {counted(gone, 'empty cell')}.")
             )
         for arm in treated:
             has = tally.units[arm] > 0
-            batch, shape = stack(
-                {
-                    tally.arms[index]: type(summary)(
-                        *(f[index, has] for f in vars(summary).values() if f is not None)
-                    )
-                    for index in (first, arm)
-                }
-            )
+            batch = tally.batch(metric, (first, arm), has)
             chosen = (metric.model or chosen_model(model)).for_arms([tally.arms[first], tally.arms[arm]])
             many = Many(
-                batch, shape, chosen, rule, -1 if name in lower else 1, logs=metric.kind == "log_mean"
+                batch,
+                batch.n.shape[1:],
+                chosen,
+                rule,
+                -1 if name in lower else 1,
+                logs=metric.kind == "log_mean",
             )
             labels = {"experiment": np.array(tally.keys)[has], "metric": name, "arm": tally.arms[arm]}
             counts = {

@@ -12,6 +12,7 @@ from liftwise.analysis.metric_result import Effect, MetricResult, pick
 from liftwise.analysis.rule import Rule
 from liftwise.display import Displayed
 from liftwise.lazy import lazy
+from liftwise.records import leaves
 
 if TYPE_CHECKING:
     import polars
@@ -88,18 +89,9 @@ class Result(Displayed):
         import polars
 
         rows = [
-            {"metric": metric.name, **_flattened(effect.to_dict())}
+            {"metric": metric.name, **dict(leaves(effect.to_dict()))}
             for metric in self.metrics.values()
             for effect in metric.effects.values()
         ]
         frame = polars.DataFrame(rows, infer_schema_length=None).drop("data_alone", strict=False)
         return frame.cast({polars.Null: polars.Float64})
-
-
-def _flattened(nested: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
-    for key, value in nested.items():
-        flat.update(
-            _flattened(value, f"{prefix}{key}_") if isinstance(value, dict) else {prefix + key: value}
-        )
-    return flat

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
+from liftwise.inference.arrays import Mask
+from liftwise.inference.batch import Batch, stack
 from liftwise.inference.summaries import Counts, Moments, Summary
 from liftwise.metrics.base import Finding, Metric
 from liftwise.metrics.sums import Sum, Sums, running
@@ -62,6 +64,14 @@ class Tally:
     def summary(self, metric: Metric) -> Summary:
         """The summaries of a metric, or of one of its parts, as arrays of arms × groups."""
         return metric.summary(self.sums_of(metric))
+
+    def batch(self, metric: Metric, arms: Sequence[int], groups: Mask | slice = slice(None)) -> Batch:
+        """The arms at these positions, the control's first, with each of the groups as an experiment."""
+        summary = self.summary(metric)
+        fields = [np.asarray(each) for each in vars(summary).values() if each is not None]
+        return stack(
+            {self.arms[arm]: type(summary)(*(each[arm, groups] for each in fields)) for arm in arms}
+        )[0]
 
     def cumulative(self) -> Tally:
         """Each group merged with those before it."""

@@ -87,7 +87,7 @@ class LearnedPrior(Displayed):
         }
         return {"experiment": history.experiments.tolist(), "arm": history.arms.tolist(), **columns}
 
-    @property
+    @lazy
     def tests(self) -> list[dict[str, Any]]:
         """The rows of `to_frame`."""
         columns = self._columns()

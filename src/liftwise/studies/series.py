@@ -16,7 +16,7 @@ from liftwise.analysis.experiment import arm_order, named_metrics
 from liftwise.analysis.metric_result import MetricResult
 from liftwise.errors import InputError
 from liftwise.inference.arrays import Array, quiet
-from liftwise.inference.batch import Batch, CountsBatch, select, stack
+from liftwise.inference.batch import Batch, CountsBatch, select
 from liftwise.metrics import MeanTotals, Metric, Totals
 from liftwise.studies.populations import pooled
 from liftwise.studies.procedure import Procedure, for_metric
@@ -65,15 +65,9 @@ def read_series(
     metric, order = tally.metrics[name], arm_order(tally.arms, control, variant)
     arms, times = [tally.arms[index] for index in order], cast("list[date | float]", list(tally.keys))
 
-    def stacked(each: data.Tally) -> Batch:
-        summary = each.summary(metric)
-        fields = [None if field is None else np.asarray(field) for field in vars(summary).values()]
-        rows = ([None if field is None else field[index] for field in fields] for index in order)
-        return stack({arm: type(summary)(*row) for arm, row in zip(arms, rows, strict=True)})[0]  # type: ignore[arg-type]
-
-    if of_totals and not _is_cumulative(stacked(tally).n, cumulative, arms, times):
+    if of_totals and not _is_cumulative(tally.batch(metric, order).n, cumulative, arms, times):
         tally = tally.cumulative()
-    batch, procedure = stacked(tally), for_metric(procedure, metric)
+    batch, procedure = tally.batch(metric, order), for_metric(procedure, metric)
     procedure = replace(procedure, model=procedure.model.for_arms(arms))
 
     # The checks are those that `analyze` would make of the latest look.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from math import exp, expm1
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from liftwise.phrases import amount, chance, counted, lift, number, percent, plain
 from liftwise.views.calibration import units_text
@@ -48,6 +48,12 @@ def baseline_text(result: BaselinePrior) -> str:
     return "\n".join([*paragraph(answer), "", *table(header, rows), "", *paragraph(" ".join(notes), "  ")])
 
 
+def ranked_tests(result: LearnedPrior) -> list[dict[str, Any]]:
+    """The past tests that have a shrunken lift, the best first."""
+    tests = (test for test in result.tests if test["lift"] is not None)
+    return sorted(tests, key=lambda test: -result.sign * test["lift"])
+
+
 def learned_text(result: LearnedPrior) -> str:
     winners, gain, error = result.winners, result.held_out_gain, result.held_out_error
     answer = (
@@ -72,10 +78,7 @@ def learned_text(result: LearnedPrior) -> str:
         )
     if result.history.left_out:
         notes.append(f"Left out {counted(result.history.left_out, 'row')} with no usable comparison.")
-    tests = sorted(
-        (test for test in result.tests if test["lift"] is not None),
-        key=lambda test: -result.sign * test["lift"],
-    )
+    tests = ranked_tests(result)
     rows = [
         [
             plain(f"{test['experiment']} {test['arm']}".strip()),

@@ -5,31 +5,21 @@ from __future__ import annotations
 import csv
 import io
 import unicodedata
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from liftwise.phrases import plain
+from liftwise.records import leaves
 
 if TYPE_CHECKING:
     import polars
 
 
 def frame(records: list[dict[str, Any]]) -> polars.DataFrame:
-    """Nested figures become columns such as `lift_low`, and lists by arm `n_0`, `n_1`."""
+    """One row for each record, and one column for each of its leaves."""
     import polars
 
-    rows = [dict(_leaves(record)) for record in records]
+    rows = [dict(leaves(record)) for record in records]
     return polars.DataFrame(rows, infer_schema_length=None).drop("schema", strict=False)
-
-
-def _leaves(nested: dict[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in nested.items():
-        if isinstance(value, dict | list):
-            yield from _leaves(
-                value if isinstance(value, dict) else dict(enumerate(value)), f"{prefix}{key}_"
-            )
-        else:
-            yield f"{prefix}{key}", value
 
 
 def csv_text(table: polars.DataFrame) -> str:

@@ -7,6 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from liftwise.phrases import chance, lift, percent, plain, share
+from liftwise.views.history import ranked_tests
 from liftwise.views.pages.blocks import Chart, Page, Section, Table, Tile, paragraphs, split_answer
 from liftwise.views.pages.forest import Forest, Line
 from liftwise.views.plots import densities, intervals, studies
@@ -80,8 +81,7 @@ def baseline_page(result: BaselinePrior) -> Page:
 
 def learned_page(result: LearnedPrior) -> Page:
     said = paragraphs(repr(result))
-    tests = [test for test in result.tests if test["lift"] is not None]
-    tests.sort(key=lambda test: -result.sign * test["lift"])
+    tests = ranked_tests(result)
     rows = [
         [
             plain(f"{test['experiment']} {test['arm']}".strip()),
